@@ -1,0 +1,1 @@
+"""Files to texts and labels; splits; tf.data pipelines."""

@@ -1,0 +1,1 @@
+"""A fast, accurate document classifier in one .keras file."""

@@ -1,0 +1,1 @@
+"""Texts to tokens, vocabularies, TF-IDF n-grams, word vectors and NDM rankings."""

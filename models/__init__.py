@@ -1,0 +1,1 @@
+"""The networks and linear models, and how they are trained."""
