@@ -1,0 +1,92 @@
+"""Compile kernels with numba and spread them over the cores.
+
+Kernels release the GIL and run on ordinary threads, which leaves numba's process-wide threading
+layer alone and lets any number of callers share one model.
+"""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
+    """Compile `function` at its first call, and cache the code if any folder is writable."""
+    # "contract" allows fused multiply-adds and nothing else: sums keep their order.
+    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, **options}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:
+        return numba.njit(**options)(function)
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel that is pasted into the kernels that call it."""
+    return kernel(function, forceinline=True)
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, position: Any) -> Any:
+    """In a kernel, start loading `array.flat[position]` into the cache. Never faults."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        int32 = ir.IntType(32)
+        shape = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
+        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape)
+        builder.call(function, [address, int32(0), int32(3), int32(1)])  # Read, keep, data.
+        return context.get_dummy_value()
+
+    return numba.void(array, position), emit
+
+
+def core_count() -> int:
+    """The cores that this process may use, or `NUMBA_NUM_THREADS` where that is set."""
+    return int(vars(numba.config)["NUMBA_NUM_THREADS"])
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One pool for each process id, since threads do not survive a fork."""
+    return ThreadPoolExecutor(max(1, core_count() - 1), thread_name_prefix="docsort")
+
+
+def in_parallel(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
+) -> list[Result]:
+    """`[function(item) for item in items]` on several threads, the caller's among them.
+
+    The caller never waits for a helper that has not started, so calls can nest.
+    """
+    waiting = deque(enumerate(items))
+    results: list[Any] = [None] * len(waiting)
+
+    def work() -> None:
+        try:
+            while True:
+                try:
+                    position, item = waiting.popleft()
+                except IndexError:
+                    return
+                results[position] = function(item)
+        finally:
+            waiting.clear()
+
+    extra = min(threads or core_count(), core_count(), len(waiting)) - 1
+    helpers = [_pool(os.getpid()).submit(work) for _ in range(extra)]
+    work()
+    for helper in helpers:
+        if not helper.cancel():
+            helper.result()
+    return results

@@ -1,0 +1,194 @@
+"""TF-IDF of word and character n-grams."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+import numpy as np
+
+from docsort.data.errors import InputError
+from docsort.features.counting import ngram_keys, tally, weigh
+from docsort.features.hashing import SPREAD, build_table, look_up
+from docsort.features.native import in_parallel
+from docsort.features.ragged import Ragged, sections_of_size
+from docsort.features.scanning import code_points
+from docsort.features.tokens import Tokens
+from docsort.features.vocabulary import Vocabulary
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+# Three word ids fit exactly in one key. Character n-grams overflow it, which makes it a hash.
+_WORD_BITS = 21
+MOST_WORDS = (1 << _WORD_BITS) - 1
+_SECTION_TOKENS = 1 << 18
+
+
+class SparseRows(NamedTuple):
+    """A CSR matrix's arrays. Predicting with these saves importing SciPy."""
+
+    values: np.ndarray
+    columns: np.ndarray
+    offsets: np.ndarray
+
+    def to_matrix(self, width: int) -> "csr_matrix":
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix(tuple(self), shape=(len(self.offsets) - 1, width))
+
+
+@dataclass(frozen=True)
+class NgramSpec:
+    """Which n-grams to use. Character n-grams lie inside one word, with a space at each end."""
+
+    unit: Literal["word", "character"] = "word"
+    shortest: int = 1
+    longest: int = 2
+    max_features: int | None = None  # Keep this many of the most frequent.
+    min_documents: int = 1
+    sublinear: bool = True  # 1 + ln(tf) in place of tf.
+
+    def __post_init__(self) -> None:
+        most = {"word": 3, "character": 8}.get(self.unit, 0)
+        if not 1 <= self.shortest <= self.longest <= most:
+            raise InputError(f"Expected 1 to 3 words or 1 to 8 characters, got {self}.")
+
+    def keys(self, symbols: Ragged, shortest: int | None = None) -> Ragged:
+        base = np.uint64(1 << _WORD_BITS) if self.unit == "word" else SPREAD
+        shortest = min(shortest or self.shortest, self.longest)
+        return Ragged(*ngram_keys(symbols.values, symbols.offsets, shortest, self.longest, base))
+
+
+@dataclass
+class TfidfNgrams:
+    """Fitted n-grams: column `i` has the key `keys[i]` and the weight `idf[i]`.
+
+    >>> from docsort.features.tokens import Tokenizer
+    >>> tokens = Tokenizer()(["not good", "good"])
+    >>> ngrams, matrix = TfidfNgrams.fit(tokens, NgramSpec("word", 1, 2))
+    >>> ngrams.names(), matrix.shape
+    (['good', 'not', 'not good'], (2, 3))
+    """
+
+    spec: NgramSpec
+    vocabulary: Vocabulary
+    keys: np.ndarray
+    idf: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @classmethod
+    def fit(
+        cls, tokens: Tokens, spec: NgramSpec, vocabulary: Vocabulary | None = None
+    ) -> tuple["TfidfNgrams", "csr_matrix"]:
+        """Learn the n-grams and their IDF. Also gives the TF-IDF matrix of `tokens`."""
+        if vocabulary is None:
+            vocabulary = Vocabulary.fit(tokens, MOST_WORDS, spec.min_documents)
+        keys, frequencies = _frequencies(tokens, spec, vocabulary)
+        keys = keys[np.argsort(-frequencies, kind="stable")[: spec.max_features]]
+        counts = cls(spec, vocabulary, keys, np.empty(0))._count(tokens).to_matrix(len(keys))
+        idf, documents = inverse_document_frequency(counts)
+        kept = documents >= spec.min_documents
+        matrix = weigh_matrix(counts if kept.all() else counts[:, kept], idf[kept], spec.sublinear)
+        return cls(spec, vocabulary, keys[kept], idf[kept]), matrix
+
+    def transform(self, tokens: Tokens) -> SparseRows:
+        """Each document's TF-IDF row, of length 1 (or 0 if it has no known n-gram)."""
+        rows = self._count(tokens)
+        weigh(*rows, self.idf, self.spec.sublinear)
+        return rows
+
+    def names(self) -> list[str]:
+        """The words of each column. Character n-grams are hashed, and have no names."""
+        if self.spec.unit != "word":
+            raise InputError("Only word n-grams have names.")
+        shifts = np.arange(self.spec.longest, dtype=np.uint64)[::-1] * np.uint64(_WORD_BITS)
+        digits = (self.keys[:, None] >> shifts) & np.uint64(MOST_WORDS)
+        words = self.vocabulary.words
+        return [" ".join(words[digit - 1] for digit in row if digit) for row in digits.tolist()]
+
+    def knows(self, words: list[str]) -> np.ndarray:
+        """Whether each word is known or, for characters, shares four in a row with a known one."""
+        if self.spec.unit == "word":
+            return self.vocabulary.look_up(words) >= 0
+        columns = self._columns(_characters(words), shortest=4)
+        return columns.any(columns.values >= 0)
+
+    @cached_property
+    def _table(self) -> np.ndarray:
+        return build_table(self.keys, len(self.keys))
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_table"}
+
+    def _columns(self, symbols: Ragged, shortest: int | None = None) -> Ragged:
+        """The column of each n-gram in each row, or -1."""
+        keys = self.spec.keys(symbols, shortest)
+        return Ragged(look_up(self._table, keys.values), keys.offsets)
+
+    def _count(self, tokens: Tokens) -> SparseRows:
+        if self.spec.unit == "word":
+            word_ids = self.vocabulary.look_up(tokens.words)
+        else:
+            by_word = self._columns(_characters(tokens.words))
+
+        def count(section: tuple[int, int]) -> tuple[np.ndarray, ...]:
+            ids = tokens.ids.section(*section)
+            if self.spec.unit == "character":
+                return tally(ids.values, ids.offsets, by_word.values, by_word.offsets)
+            columns = self._columns(Ragged(word_ids[ids.values], ids.offsets))
+            return _tally_rows(columns)
+
+        parts = in_parallel(count, sections_of_size(tokens.ids.offsets, _SECTION_TOKENS))
+        if len(parts) == 1:
+            return SparseRows(*parts[0])
+        columns = Ragged.concatenate([Ragged(*part[1:]) for part in parts])
+        counts = np.concatenate([part[0] for part in parts])
+        return SparseRows(counts, columns.values, columns.offsets)
+
+
+def count_words(tokens: Tokens, vocabulary: Vocabulary) -> "csr_matrix":
+    """How often each document (rows) holds each word of `vocabulary` (columns)."""
+    return SparseRows(*_tally_rows(vocabulary.encode(tokens))).to_matrix(len(vocabulary))
+
+
+def inverse_document_frequency(counts: "csr_matrix") -> tuple[np.ndarray, np.ndarray]:
+    """Each column's ln((1 + N) / (1 + df)) + 1, and its df."""
+    documents = np.zeros(counts.shape[1], np.int64)
+    np.add.at(documents, counts.indices, 1)
+    return (np.log((1 + counts.shape[0]) / (1 + documents)) + 1).astype(np.float32), documents
+
+
+def weigh_matrix(counts: "csr_matrix", idf: np.ndarray, sublinear: bool) -> "csr_matrix":
+    """Turn counts into TF-IDF rows of length 1, in place."""
+    weigh(counts.data, counts.indices, counts.indptr.astype(np.int64), idf, sublinear)
+    return counts
+
+
+def _tally_rows(columns: Ragged) -> tuple[np.ndarray, ...]:
+    rows = np.arange(len(columns) + 1)
+    return tally(rows.astype(np.int32), rows, columns.values, columns.offsets)
+
+
+def _characters(words: list[str]) -> Ragged:
+    codes = code_points([f" {word} " for word in words])
+    return Ragged(codes.values.astype(np.int32), codes.offsets)
+
+
+def _frequencies(
+    tokens: Tokens, spec: NgramSpec, vocabulary: Vocabulary
+) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted keys of the n-grams that occur at least `min_documents` times, and how often."""
+    if spec.unit == "word":
+        ids = vocabulary.look_up(tokens.words)[tokens.ids.values]
+        every = spec.keys(Ragged(ids, tokens.ids.offsets)).values
+        every.sort()
+        starts = np.flatnonzero(np.concatenate([[len(every) > 0], every[1:] != every[:-1]]))
+        keys, frequencies = every[starts], np.diff(starts, append=len(every))
+    else:
+        by_word = spec.keys(_characters(tokens.words))
+        keys, inverse = np.unique(by_word.values, return_inverse=True)
+        frequencies = np.bincount(inverse, np.repeat(tokens.counts(), by_word.lengths), len(keys))
+    common = frequencies >= spec.min_documents
+    return keys[common], frequencies[common]

@@ -1,0 +1,44 @@
+"""The words that a model knows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import repeat
+
+import numpy as np
+
+from docsort.features.ragged import Ragged
+from docsort.features.tokens import Tokens
+
+_LONGEST_WORD = 100  # Longer runs are encoded data or whole sentences; neither belongs in a model.
+
+
+class Vocabulary:
+    """Words numbered from 0."""
+
+    def __init__(self, words: Sequence[str]) -> None:
+        self.words = list(words)
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    @classmethod
+    def fit(cls, tokens: Tokens, max_size: int | None = None, min_count: int = 1) -> "Vocabulary":
+        """The commonest words of `tokens`, commonest first; ties go by spelling."""
+        counts = tokens.counts()
+        common = np.flatnonzero(counts >= min_count).tolist()
+        by_spelling = np.array(sorted(common, key=tokens.words.__getitem__), np.int64)
+        order = by_spelling[np.argsort(-counts[by_spelling], kind="stable")]
+        words = map(tokens.words.__getitem__, order.tolist())
+        return cls([word for word in words if len(word) <= _LONGEST_WORD][:max_size])
+
+    @cached_property
+    def _ids(self) -> dict[str, int]:
+        return dict(zip(self.words, range(len(self)), strict=True))
+
+    def look_up(self, words: Sequence[str]) -> np.ndarray:
+        """Each word's id, or -1."""
+        return np.fromiter(map(self._ids.get, words, repeat(-1)), np.int32, len(words))
+
+    def encode(self, tokens: Tokens) -> Ragged:
+        """Each document's word ids. Unknown words are removed."""
+        return tokens.ids.recode(self.look_up(tokens.words))

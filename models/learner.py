@@ -1,0 +1,72 @@
+"""Trains one channel's embedding and kernel in place, on the CPU."""
+
+import keras
+import numpy as np
+
+from docsort.features.native import core_count, in_parallel, kernel
+from docsort.features.ragged import Ragged
+from docsort.models.architecture import Architecture
+from docsort.models.pooling import pool, table_gradient
+from docsort.models.row_optimizer import RowOptimizer
+
+
+class ChannelLearner:
+    """Holds the two large arrays outside TensorFlow, so that a step never copies them.
+
+    It takes its rule and learning rate from `optimizer`, which trains the rest of the network.
+    """
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        embedding: np.ndarray,
+        kernel: np.ndarray,
+        optimizer: keras.optimizers.Adadelta | keras.optimizers.RMSprop,
+    ) -> None:
+        self.embedding, self.kernel, self.optimizer = embedding.copy(), kernel.copy(), optimizer
+        self._architecture = architecture
+        rule = isinstance(optimizer, keras.optimizers.Adadelta), optimizer.rho, optimizer.epsilon
+        self._embedding_optimizer = RowOptimizer(self.embedding, *rule)
+        self._kernel_optimizer = RowOptimizer(self.kernel, *rule, architecture.l2)
+        self._kernel_rows = np.arange(len(kernel), dtype=np.int32)
+        # Room for every word. Only the pages that a batch reaches are ever touched.
+        self._vectors = np.empty_like(embedding)
+        self._table = np.empty((len(embedding), len(kernel)), np.float32)
+        self._places = np.full(len(embedding), -1, np.int32)
+
+    def forward(self, ids: np.ndarray, offsets: np.ndarray, bias: np.ndarray) -> np.ndarray:
+        self._words, local = _distinct(ids, self._places)
+        self._ids = Ragged(local, offsets)
+        cuts = np.arange(core_count() + 1) * len(self._words) // core_count()
+        in_parallel(self._project, map(slice, cuts[:-1], cuts[1:]))
+        pooled, self._ends = pool(self._architecture, self._table, self._ids, bias)
+        return pooled
+
+    def learn(self, upstream: np.ndarray, rate: np.ndarray) -> np.ndarray:
+        """Take a step on the batch last given to `forward`. Returns the bias's gradient."""
+        by_word, by_column, bias = table_gradient(
+            self._architecture, upstream, self._ends, self._ids, len(self._words)
+        )
+        # The embedding goes first: it needs the old kernel, and `_vectors` keeps its old rows.
+        self._embedding_optimizer.step(np.float32(rate), self._words, by_word, self.kernel)
+        self._kernel_optimizer.step(np.float32(rate), self._kernel_rows, by_column, self._vectors)
+        return bias
+
+    def _project(self, rows: slice) -> None:
+        np.take(self.embedding, self._words[rows], axis=0, out=self._vectors[rows], mode="clip")
+        np.matmul(self._vectors[rows], self.kernel.T, out=self._table[rows])
+
+
+@kernel
+def _distinct(ids: np.ndarray, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct ids, and each id's index among them. `places` is all -1, before and after."""
+    words, local = np.empty(len(ids), np.int32), np.empty(len(ids), np.int32)
+    size = 0
+    for i in range(len(ids)):
+        if places[ids[i]] < 0:
+            places[ids[i]], words[size] = size, ids[i]
+            size += 1
+        local[i] = places[ids[i]]
+    for word in words[:size]:
+        places[word] = -1
+    return words[:size], local

@@ -1,0 +1,41 @@
+"""Progress with time left, on standard error, while the `docsort` logger shows notes."""
+
+import logging
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+
+log = logging.getLogger("docsort")
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+@contextmanager
+def track(description: str, steps: int) -> Iterator[Callable[[], None]]:
+    """Gives a function to call after each step. A terminal gets a bar, and a log file gets lines."""
+    if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()):
+        yield _line_writer(description, steps)
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
+        task = bar.add_task(description, total=steps)
+        yield lambda: bar.advance(task)
+
+
+def _line_writer(description: str, steps: int) -> Callable[[], None]:
+    start = written = time.monotonic()
+    counter = count(1)
+
+    def advance() -> None:
+        nonlocal written
+        done, now = next(counter), time.monotonic()
+        if now - written >= _SECONDS_BETWEEN_LINES:
+            written = now
+            left = (now - start) * (steps - done) / done
+            log.info("%s: %d%%, %.0f s left", description, 100 * done // steps, left)
+
+    return advance

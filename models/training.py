@@ -1,0 +1,122 @@
+"""The one training loop, for every network and device."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from typing import Any
+
+import keras
+import numpy as np
+import tensorflow as tf
+from threadpoolctl import threadpool_limits
+
+from docsort.data.pipelines import Batches
+from docsort.features.ragged import Ragged
+from docsort.models import graphs
+from docsort.models.architecture import Architecture, Weights
+from docsort.models.hardware import Hardware
+from docsort.models.learner import ChannelLearner
+from docsort.models.network import Network
+from docsort.models.progress import track
+from docsort.models.schedule import Schedule
+from docsort.models.targets import Targets
+
+
+class Trainer:
+    """Trains one network from `weights`. `plan` holds the rows of each epoch."""
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        weights: Weights,
+        schedule: Schedule,
+        ids: Ragged,
+        targets: Targets,
+        plan: Sequence[np.ndarray],
+        hardware: Hardware,
+        seed: int,
+    ) -> None:
+        self._architecture, self._hardware, self._plan = architecture, hardware, plan
+        self._targets, self._rng = targets, np.random.default_rng(seed)
+        self._batches = Batches(
+            ids.values, ids.offsets, targets.members, schedule.batch_size, hardware.stock
+        )
+        self._steps = sum(map(self._batches.count, plan))
+        self._learners: dict[str, ChannelLearner] = {}
+        with self._device(), hardware.strategy.scope():
+            self._optimizer = _optimizer(schedule, self._steps)
+            if hardware.stock:
+                self._model = graphs.stock_graph(architecture, weights, seed, hardware.precision)
+            else:
+                self._model = graphs.fast_graph(architecture, weights, seed)
+                for name in architecture.channel_names:
+                    self._attach_learner(name, *weights[name][:2])
+            self._optimizer.build(self._model.trainable_variables)
+        self._compiled_step = tf.function(self._next_step, autograph=False)
+
+    def epochs(self) -> Iterator[float]:
+        """Train, pausing after each epoch to give its mean loss."""
+        with track("Training the network", self._steps) as advance:
+            for rows in self._plan:
+                dataset = self._batches.epoch(rows, self._rng)
+                batches, total = iter(dataset), 0.0
+                # The learners share the products among their own threads.
+                with self._device(), threadpool_limits(1, "blas"):
+                    for _ in range(len(dataset)):
+                        total += float(self._compiled_step(batches))
+                        advance()
+                yield total / len(rows)
+
+    def network(self) -> Network:
+        """A copy of the network as it stands."""
+        weights = graphs.get_weights(self._model)
+        for name, learner in self._learners.items():
+            weights[name] = [learner.embedding.copy(), learner.kernel.copy(), *weights[name][-1:]]
+        if self._hardware.stock:
+            weights = graphs.from_stock(self._architecture, weights)
+        return Network(self._architecture, weights)
+
+    def _device(self) -> AbstractContextManager[Any]:
+        return nullcontext() if self._hardware.stock else tf.device("CPU")
+
+    def _attach_learner(self, name: str, embedding: np.ndarray, kernel: np.ndarray) -> None:
+        layer = self._model.get_layer(name)
+        layer.embedding.trainable = layer.kernel.trainable = False
+        layer.learner = ChannelLearner(self._architecture, embedding, kernel, self._optimizer)
+        self._learners[name] = layer.learner
+
+    def _next_step(self, batches: Iterator[Any]) -> tf.Tensor:
+        strategy = self._hardware.strategy
+        return strategy.reduce("SUM", strategy.run(self._step, next(batches)), axis=None)
+
+    def _step(self, inputs: Any, members: tf.Tensor) -> tf.Tensor:
+        """Every replica is handed the whole batch, and takes its own share of the rows."""
+        size = tf.cast(tf.shape(members)[0], tf.float32)
+        replica = tf.distribute.get_replica_context()
+        replicas = replica.num_replicas_in_sync
+        if replicas > 1:
+            share = tf.range(replica.replica_id_in_sync_group, tf.shape(members)[0] + replicas)
+            share = share[:-replicas:replicas]
+            inputs, members = tf.gather(inputs, share), tf.gather(members, share)
+        with tf.GradientTape() as tape:
+            logits = self._model(inputs if self._hardware.stock else list(inputs), training=True)
+            loss = self._loss(members, logits)
+            objective = loss / size + sum(self._model.losses) / replicas
+        variables = self._model.trainable_variables
+        # Keras' optimizers square an embedding's slices before summing repeated ids. Dense is safe.
+        gradients = [tf.convert_to_tensor(g) for g in tape.gradient(objective, variables)]
+        self._optimizer.apply(gradients, variables)
+        return loss
+
+    def _loss(self, members: tf.Tensor, logits: tf.Tensor) -> tf.Tensor:
+        weights = self._targets.class_weights.astype(np.float32)
+        if self._targets.multilabel:
+            return tf.reduce_sum(tf.nn.weighted_cross_entropy_with_logits(members, logits, weights))
+        return -tf.reduce_sum(members * weights * tf.nn.log_softmax(logits))
+
+
+def _optimizer(schedule: Schedule, steps: int) -> keras.optimizers.Optimizer:
+    falling = keras.optimizers.schedules.PolynomialDecay(schedule.rate, steps, 0.0)
+    rate = falling if schedule.decay else schedule.rate
+    if schedule.optimizer == "adadelta":
+        return keras.optimizers.Adadelta(rate, rho=0.95, epsilon=1e-6)
+    return keras.optimizers.RMSprop(rate)
