@@ -1,0 +1,108 @@
+"""Write predictions beside the input's columns. JSON Lines output does not import polars."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from docsort.data.atomic import replace_atomically
+from docsort.data.errors import InputError
+from docsort.data.jsontext import json_line
+from docsort.data.messages import log
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from docsort.data.sinks import Sink
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", *_JSON_SUFFIXES, ".parquet", ".xlsx")
+
+
+class Writer:
+    """Joins each batch's input columns to its predictions, and passes them to the format."""
+
+    def __init__(self, sink: "Sink", fields: list[str]) -> None:
+        self._sink = sink
+        self._fields = fields
+        self._renames: dict[str, str] | None = None
+
+    def write(
+        self,
+        table: "pl.DataFrame | Mapping[str, list[Any]] | None",
+        predictions: Mapping[str, list[Any]],
+    ) -> None:
+        """Write one batch. `table` holds the input's columns, the same ones in every batch."""
+        if table is None or isinstance(table, Mapping):
+            inputs: dict[str, Any] = dict(table or {})
+        else:
+            inputs = table.to_dict()
+        if self._renames is None:
+            self._renames = _renames(list(inputs), self._fields)
+        columns = {self._renames.get(name, name): values for name, values in inputs.items()}
+        self._sink(columns | {name: predictions[name] for name in self._fields})
+
+    def finish(self) -> None:
+        """Give an output that got no batch its header."""
+        if self._renames is None:
+            self.write(None, {name: [] for name in self._fields})
+
+
+@contextmanager
+def open_output(
+    path: str | Path | None, *, label_type: type = str, multilabel: bool = False, top: bool = False
+) -> Iterator[Writer]:
+    """Open a file in the format of its extension, or JSON Lines on standard output for None.
+
+    The predictions are `label`, `confidence`, `status` and, if `top`, `top`. `label_type` is str,
+    int, float or bool. The file appears only when the block ends without an error.
+    """
+    fields = ["label", "confidence", "status", *(["top"] if top else [])]
+    with _open_sink(path, label_type, multilabel) as sink:
+        writer = Writer(sink, fields)
+        yield writer
+        writer.finish()
+
+
+@contextmanager
+def _open_sink(path: str | Path | None, label_type: type, multilabel: bool) -> Iterator["Sink"]:
+    if path is None:
+        sys.stdout.flush()
+        yield lambda columns: _write_json_lines(sys.stdout.buffer, columns)
+        return
+    suffix = Path(path).suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"Cannot write {path}: end its name in one of {', '.join(SUFFIXES)}.")
+    with replace_atomically(path) as temporary:
+        if suffix in _JSON_SUFFIXES:
+            with temporary.open("wb") as file:
+                yield lambda columns: _write_json_lines(file, columns)
+        else:
+            from docsort.data.sinks import open_table_sink
+
+            with open_table_sink(temporary, label_type, multilabel) as sink:
+                yield sink
+
+
+def _write_json_lines(file: Any, columns: Mapping[str, Any]) -> None:
+    lists = [cells if isinstance(cells, list) else cells.to_list() for cells in columns.values()]
+    for cells in zip(*lists, strict=True):
+        line = json_line(dict(zip(columns, cells, strict=True)))
+        file.write(line.encode(errors="backslashreplace") + b"\n")
+    file.flush()
+
+
+def _renames(names: list[str], fields: list[str]) -> dict[str, str]:
+    """New names for input columns that clash, in any letter case, with a prediction column."""
+    taken = {name.lower() for name in names}
+    renames = {}
+    for name in names:
+        if name.lower() in fields:
+            new = f"input_{name}"
+            while new.lower() in taken:
+                new = f"input_{new}"
+            taken.add(new.lower())
+            renames[name] = new
+            log.info(f"The input's column {name!r} is kept as {new!r}.")
+    return renames
