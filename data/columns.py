@@ -135,8 +135,9 @@ def _text_candidates(sample: pl.DataFrame) -> list[str]:
     ]
     prose = [name for name in strings if _is_prose(sample[name])]
     named = _called(sample, _OTHER_TEXT_NAMES)
+    words = [name for name in strings if sample[name].str.contains(r"^\D+$").any()]
     # A column called "document" may hold file names, so a name alone loses to running text.
-    return [name for name in named if name in prose] or prose or named or strings
+    return [name for name in named if name in prose] or prose or named or words
 
 
 def _is_prose(column: pl.Series) -> bool:

@@ -15,7 +15,7 @@ from docsort.data.errors import InputError
 from docsort.data.header import SAMPLE_ROWS, commonest, filled, find_header, named_row
 from docsort.data.limits import MAX_DOCUMENT_CHARS
 from docsort.data.messages import counted, listing, log
-from docsort.data.source import Source
+from docsort.data.source import HEAD_CHARS, Source
 
 _ONE_COLUMN = "\x1f"  # A separator that never occurs, so that commas stay in the text.
 
@@ -69,6 +69,8 @@ def _try_separator(head: str, separator: str, wanted: Collection[str]) -> Dialec
         rows = [[cell.strip('"\r\n') for cell in line.split("\t")] for line in lines]
     else:
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    if len(head) == HEAD_CHARS and len(rows) > 1:
+        rows.pop()  # It may be cut short.
     rows = rows[:SAMPLE_ROWS]
     names, index = named_row(rows, wanted)
     widths = [len(row) for row in rows[index:] if filled(row)]

@@ -27,15 +27,24 @@ class Header:
 
 def named_row(rows: Sequence[Row], wanted: Collection[str]) -> tuple[int, int]:
     """How many usual or wanted column names the likeliest header holds, and its index."""
-    known = USUAL_NAMES | {name_key(name) for name in wanted}
+    certain = {"text", *map(name_key, wanted)}
     best, best_index = (0, 0), 0
     for index, row in enumerate(rows[:_TITLE_ROWS]):
-        hits = sum(
-            len(cell) <= _NAME_CHARS and name_key(cell) in known and not _recurs(rows, index, place)
-            for place, cell in enumerate(row)
-        )
-        if hits and (hits, filled(row)) > best and (hits > 1 or _is_title(rows[:index], row)):
-            best, best_index = (hits, filled(row)), index
+        keys = [name_key(cell[:_NAME_CHARS]) for cell in row]
+        hits = [
+            key
+            for place, key in enumerate(keys)
+            if (key in certain or key in USUAL_NAMES) and not _recurs(rows, index, place)
+        ]
+        is_certain = not certain.isdisjoint(hits)
+        if (
+            hits
+            and (len(hits), filled(row)) > best
+            and (_is_title(rows[:index], row) or (is_certain and len(hits) > 1))
+        ):
+            best, best_index = (len(hits), filled(row)), index
+            if is_certain:
+                break
     return best[0], best_index
 
 

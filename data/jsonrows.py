@@ -22,6 +22,7 @@ _DTYPES: list[tuple[set[str], Any]] = [
     ({"bool"}, pl.Boolean),
     ({"int", "long"}, pl.Int64),
     ({"int", "float"}, pl.Float64),
+    ({"float", "nan"}, pl.Float64),
     ({"list", "[str]"}, pl.List(pl.String)),
     ({"list", "[int]", "[long]"}, pl.List(pl.Int64)),
     ({"list", "[float]"}, pl.List(pl.Float64)),
@@ -128,6 +129,8 @@ def _schema(records: Iterable[Record]) -> Schema:
 def _kind(value: Any, *, nested: bool = False) -> str:
     if type(value) is int and abs(value) > 2**53:
         return "long" if abs(value) < 2**63 else "huge"
+    if type(value) is float and value != value:  # A gap, which must not turn integers to floats.
+        return "nan"
     if type(value) is list and value and not nested:
         return f"[{','.join(sorted({_kind(item, nested=True) for item in value}))}]"
     return type(value).__name__

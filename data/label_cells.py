@@ -101,7 +101,8 @@ def _commonest_spellings(counts: Counter[str], source: str) -> dict[str, str]:
         votes = Counter[str]()
         for text in texts:
             votes[tidy(text)] += counts[text]
-        best = votes.most_common(1)[0][0]
+        # A tie goes to the plainest spelling, whatever the order of the rows.
+        best = max(votes, key=lambda text: (votes[text], text.isascii(), -len(text), text))
         spellings.update(dict.fromkeys(texts, best))
         if len(texts) > 1:
             merges.append(f"{listing(texts)} are the one class {best!r}")

@@ -17,8 +17,11 @@ def tidy(text: str) -> str:
 def label_key(label: Label) -> str:
     """The key that all spellings of a label share.
 
-    Case, stray spaces and Unicode form do not count. 7, 7.0 and "7" share a key; "007" does not.
+    Case, stray spaces, Unicode form and a full stop after a final word do not count.
+    7, 7.0 and "7" share a key; "007" does not.
     """
     key = tidy(unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", str(label)).casefold()))
+    if key.endswith(".") and key[-2:-1].isalpha():
+        return key[:-1]
     whole = WHOLE_NUMBER.fullmatch(key)
     return whole[1] if whole else key

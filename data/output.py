@@ -4,11 +4,11 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from docsort.data.atomic import replace_atomically
+from docsort.data.cells import Columns, json_line, rows_of
 from docsort.data.errors import InputError
-from docsort.data.jsontext import json_line
 from docsort.data.messages import log
 
 if TYPE_CHECKING:
@@ -85,9 +85,8 @@ def _open_sink(path: str | Path | None, label_type: type, multilabel: bool) -> I
                 yield sink
 
 
-def _write_json_lines(file: Any, columns: Mapping[str, Any]) -> None:
-    lists = [cells if isinstance(cells, list) else cells.to_list() for cells in columns.values()]
-    for cells in zip(*lists, strict=True):
+def _write_json_lines(file: BinaryIO, columns: Columns) -> None:
+    for cells in rows_of(columns):
         line = json_line(dict(zip(columns, cells, strict=True)))
         file.write(line.encode(errors="backslashreplace") + b"\n")
     file.flush()

@@ -7,7 +7,7 @@ import polars as pl
 
 from docsort.data.chunks import CHUNK_ROWS, Chunk, chunked
 from docsort.data.columns import choose_columns, named_columns, texts_of
-from docsort.data.delimited import read_delimited, sniff
+from docsort.data.delimited import Dialect, read_delimited, sniff
 from docsort.data.errors import InputError
 from docsort.data.folders import read_folder
 from docsort.data.jsonrows import looks_like_json, read_json
@@ -65,13 +65,19 @@ def _read_text(
     if not is_table and looks_like_fasttext(source):
         return read_fasttext(source)
     dialect = sniff(source, wanted)
-    # Prose has commas too, so without a table's extension it takes a header to make a table.
-    has_header = dialect.names > 1 or (
-        dialect.names == 1 and dialect.width > 1 and dialect.agreement > 0.9 and not dialect.spaced
-    )
-    if is_table or labelled or has_header or (options.text_columns and dialect.names):
+    is_named = bool(options.text_columns) and (dialect.names > 0 or dialect.width > 1)
+    if is_table or labelled or is_named or _has_header(source, dialect, wanted):
         return read_delimited(source, dialect, wanted)
     return read_plain(source)
+
+
+def _has_header(source: Source, dialect: Dialect, wanted: list[str]) -> bool:
+    """Prose has commas too, so without a table's extension it takes a header to make a table."""
+    if dialect.width == 1:
+        return source.head.partition("\n")[0].strip('"\r') in ("text", *wanted)
+    if dialect.names > 1:
+        return dialect.agreement > 0.5
+    return dialect.names == 1 and dialect.agreement > 0.9 and not dialect.spaced
 
 
 def _read_parquet(source: Source) -> Iterator[Chunk]:

@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -11,10 +11,9 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 
+from docsort.data.cells import Columns, cell_text, rows_of
 from docsort.data.errors import InputError
-from docsort.data.jsontext import cell_text
 
-Columns = Mapping[str, Any]  # Lists, or polars Series.
 Sink = Callable[[Columns], None]
 
 XLSX_ROWS = 1_048_576
@@ -35,8 +34,7 @@ def open_table_sink(path: Path, label_type: type, multilabel: bool) -> AbstractC
 def _rows(columns: Columns, *, header: bool) -> Iterator[tuple[Any, ...]]:
     if header:
         yield tuple(columns)
-    lists = [cells if isinstance(cells, list) else cells.to_list() for cells in columns.values()]
-    yield from zip(*lists, strict=True)
+    yield from rows_of(columns)
 
 
 @contextmanager

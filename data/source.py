@@ -20,6 +20,7 @@ from docsort.data.limits import check_unpacked
 # In order of preference: text that is valid UTF-8 is hardly ever anything else.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 2**16
+HEAD_CHARS = 2**16
 
 
 @dataclass
@@ -53,7 +54,7 @@ class Source:
     def head(self) -> str:
         """The start of the text, to tell its format by."""
         with self.open() as file:
-            head = file.read(_BLOCK)
+            head = file.read(HEAD_CHARS)
         if head.startswith("%PDF-") or head.count("\0") > max(3, len(head) // 100):
             raise self._not_text()
         return head

@@ -1,9 +1,17 @@
-"""Any cell of a table as strict JSON, or as plain text."""
+"""The cells of an output table as rows, strict JSON or plain text."""
 
 import base64
 import datetime
 import json
+from collections.abc import Iterator, Mapping
 from typing import Any
+
+Columns = Mapping[str, Any]  # Lists, or polars Series.
+
+
+def rows_of(columns: Columns) -> Iterator[tuple[Any, ...]]:
+    lists = [cells if isinstance(cells, list) else cells.to_list() for cells in columns.values()]
+    return zip(*lists, strict=True)
 
 
 def _plain(value: Any) -> Any:

@@ -1,0 +1,288 @@
+import csv
+import gzip
+import io
+import json
+
+import polars as pl
+import pytest
+import xlsxwriter
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from docsort.data import limits
+from docsort.data.corpus import read_corpus
+from docsort.data.errors import InputError
+from docsort.data.options import ReadOptions
+
+TEXTS = ["£20 refund is still due", "très vite, the app froze", "why was I charged twice"]
+LABELS = ["billing", "crème", "billing"]
+ROWS = [{"text": text, "label": label} for text, label in zip(TEXTS, LABELS, strict=True)]
+FRAME = pl.DataFrame(ROWS)
+CSV = FRAME.write_csv()
+BODY = FRAME.write_csv(include_header=False)
+
+
+def read(path, prefer=None, **options):
+    return read_corpus(path, ReadOptions(**options), prefer=prefer)
+
+
+def pairs(path, **options):
+    corpus = read(path, **options)
+    return list(zip(corpus.texts, corpus.labels, strict=True))
+
+
+def json_lines(rows):
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def parquet(frame):
+    buffer = io.BytesIO()
+    frame.write_parquet(buffer)
+    return buffer.getvalue()
+
+
+def workbook(**sheets):
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer) as book:
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in enumerate(rows):
+                sheet.write_row(number, 0, row)
+    return buffer.getvalue()
+
+
+SHEET = [("text", "label"), *FRAME.rows()]
+SAME = {
+    "clean.csv": CSV,
+    "UPPER.CSV": CSV,
+    "semicolons.csv": FRAME.write_csv(separator=";"),
+    "tabs.csv": FRAME.write_csv(separator="\t"),
+    "pipes.txt": FRAME.write_csv(separator="|"),
+    "bom.csv": "\ufeff" + FRAME.write_csv(quote_style="always"),
+    "crlf.csv": CSV.replace("\n", "\r\n"),
+    "cr.csv": CSV.replace("\n", "\r"),
+    "no-final-newline.csv": CSV.rstrip(),
+    "windows.csv": CSV.encode("cp1252"),
+    "unicode.txt": FRAME.write_csv(separator="\t").encode("utf-16"),
+    "sep-line.csv": "sep=;\n" + FRAME.write_csv(separator=";"),
+    "title.csv": "Feedback\nExported:,today\n\n" + CSV,
+    "title-and-own-names.csv": "Tickets in May\nv1,v2\n" + BODY,
+    "blank-rows.csv": "\n" + CSV.replace("\n", "\n\n,\n  \n"),
+    "header-spelling.csv": " Text , LABEL \n" + BODY,
+    "other-names.csv": "Message,Category\n" + BODY,
+    "no-header.csv": BODY,
+    "no-header.tsv": FRAME.select("label", "text").write_csv(separator="\t", include_header=False),
+    "repeated-header.csv": CSV.replace("crème\n", "crème\ntext,label\n"),
+    "trailing-separator.csv": CSV.replace("\n", ",\n"),
+    "one-trailing-separator.csv": CSV.replace("crème", "crème,"),
+    "spaced.csv": "label, text\n" + "".join(f'{row["label"]}, "{row["text"]}" \n' for row in ROWS),
+    "index.csv": FRAME.with_row_index("i").write_csv().removeprefix("i"),
+    "packed.csv.gz": gzip.compress(CSV.encode()),
+    "rows.jsonl": json_lines(ROWS) + "\n",
+    "lines.json": json_lines(ROWS),
+    "array.json": json.dumps(ROWS, indent=2),
+    "array.jsonl": json.dumps(ROWS),
+    "wrapped.json": json.dumps({"count": 3, "data": ROWS}),
+    "columns.json": json.dumps({"text": TEXTS, "label": LABELS}),
+    "pandas.json": json.dumps({"text": dict(enumerate(TEXTS)), "label": dict(enumerate(LABELS))}),
+    "fasttext.train": "".join(f"__label__{row['label']} {row['text']}\n" for row in ROWS),
+    "rows[1].parquet": parquet(FRAME.with_columns(pl.col("label").cast(pl.Categorical))),
+    "book.xlsx": workbook(data=SHEET),
+    "cover.xlsx": workbook(cover=[["Tickets"]], data=[["May"], [], *([None, *r] for r in SHEET)]),
+}
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_an_ordinary_file_reads_as_a_clean_one(write, name):
+    assert pairs(write(name, SAME[name])) == FRAME.rows()
+
+
+REFUSED = {
+    "empty.csv": ("", "is empty"),
+    "header-only.csv": ("text,label\n", "no rows"),
+    "comma.csv": ("text,label\nfine,a\nhello, world,b\n", "row 3: 3 cells"),
+    "pushed.csv": ("text,label,note\nfine,a,\nok,a,\nhello, world,b,\n", "row 4: 4 cells"),
+    "unclosed.csv": ('text,label\n"open,a\nnext,b\n', "line 2: a quote is not closed"),
+    "swallowed.csv": ('text,label\n"open,a\nnext,b\n"x, y",c\n', "line 2: a quote"),
+    "two-labels.csv": ("text,label,label\nhi,a,b\n", "'label', 'label \\(2\\)'.*--label-column"),
+    "two-texts.csv": ("x,y,label\nso it goes on,as it was before,a\n", "--text-column.*'x', 'y'"),
+    "no-text.csv": ("id,label\nT-1,a\nT-2,b\n", "text column is not evident"),
+    "no-label.csv": ("text\nhello\n", "--label-column"),
+    "late-byte.csv": ((CSV + BODY * 2000).encode() + b"caf\xe9,a\n", "near .*caf.*--encoding"),
+    "no-bom.csv": (CSV.encode("utf-16-le"), "--encoding"),
+    "cut.csv.gz": (gzip.compress(CSV.encode())[:-9], "damaged gzip"),
+    "cut.parquet": (parquet(FRAME)[:-20], "Parquet"),
+    "cut.xlsx": (workbook(data=SHEET)[:-200], "not a workbook"),
+    "sheets.xlsx": (workbook(May=SHEET, June=SHEET), "'May', 'June'"),
+    "cut.jsonl": (json_lines(ROWS)[:-9], "line 3"),
+    "numbers.json": ("[1, 2]", "row 1: expected an object"),
+    "nested.jsonl": (json_lines([{"text": "hi", "label": {"a": 1}}]), "nested"),
+    "one-hot.jsonl": (json_lines([{"text": "hi", "label": [0, 1, 0]}]), "zeros and ones"),
+}
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_a_bad_file_is_refused_with_its_cause(write, name):
+    content, cause = REFUSED[name]
+    with pytest.raises(InputError, match=f"{name}.*{cause}"):
+        read(write(name, content))
+
+
+def test_a_missing_file_is_refused(tmp_path):
+    with pytest.raises(InputError, match=r"gone\.csv: No such file"):
+        read(tmp_path / "gone.csv")
+
+
+@settings(derandomize=True, deadline=None, max_examples=100, database=None)
+@given(st.lists(st.text('ab é,;|"\n\r\t'), min_size=1, max_size=8), st.sampled_from(",;\t"))
+def test_what_a_csv_writer_wrote_comes_back(tmp_path_factory, texts, separator):
+    rows = [(f"x{text}", "a") for text in texts]
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    with path.open("w", newline="", encoding="utf-8") as file:
+        csv.writer(file, delimiter=separator).writerows([("text", "label"), *rows])
+    assert pairs(path) == rows
+
+
+def test_stray_quotes_in_a_tsv_file_merge_no_rows(write):
+    texts = ['"open and never closed', "plain", 'a nail of 5"', '"Great" value', '"again']
+    path = write("a.tsv", "label\ttext\n" + "".join(f"a\t{text}\n" for text in texts))
+    assert read(path).texts == texts
+
+
+def test_a_quoted_tsv_cell_may_hold_lines(write):
+    assert pairs(write("a.tsv", 'label\ttext\na\t"one\ntwo"\n')) == [("one\ntwo", "a")]
+
+
+def test_typed_quotes_in_a_csv_file_are_text(write):
+    path = write("a.csv", 'text,label\n"Great" value,a\na 5" nail,b\n')
+    assert read(path).texts == ['"Great" value', 'a 5" nail']
+
+
+def test_a_row_of_words_that_name_columns_is_data(write):
+    path = write("a.csv", "text,kind\nfirst,a\nmessage,review\nlast,a\n")
+    assert read(path).texts == ["first", "message", "last"]
+
+
+def test_the_only_windows_byte_may_come_late(write):
+    path = write("a.csv", "text,label\n" + "plain words,a\n" * 9000 + "£20,b\n", "cp1252")
+    assert read(path).texts[-1] == "£20"
+
+
+def test_a_character_may_straddle_the_sampled_block(write):
+    for padding in ("", "x", "xx"):
+        text = padding + "語" * 30_000
+        assert read(write("a.csv", f"text,label\n{text},a\n")).texts == [text]
+
+
+def test_the_encoding_can_be_named(write):
+    path = write("a.csv", "text,label\nПривет,да\n", "cp1251")
+    assert pairs(path, encoding="cp1251") == [("Привет", "да")]
+    with pytest.raises(InputError, match="klingon is unknown"):
+        read(path, encoding="klingon")
+
+
+def test_incomplete_rows_are_left_out_and_named(write, notes):
+    corpus = read(write("a.csv", 'Title\ntext,label\n"two\nlines",a\n ,a\n\nbare\nfine,b\n'))
+    assert (corpus.texts, corpus.rows) == (["two\nlines", "fine"], [3, 7])
+    assert "1 row with no text (row 4)" in notes.text
+    assert "1 row with no label (row 6)" in notes.text
+
+
+def test_sheet_rows_keep_their_numbers_and_types(write):
+    corpus = read(write("a.xlsx", workbook(s=[[], [], SHEET[0], ["a", 3.0], [], ["b", 10]])))
+    assert (repr(corpus.labels), corpus.rows) == ("[3, 10]", [4, 6])
+
+
+def test_a_sheet_keeps_na_among_numbers(write):
+    rows = [SHEET[0], ["a", 3], ["b", "NA"], ["c", "null"]]
+    assert read(write("a.xlsx", workbook(s=rows))).labels == ["3", "NA", "null"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["3", "10", "-7"], [3, 10, -7]),
+        (["3.0", "3", " 4"], [3, 3, 4]),
+        (["007", "7"], ["007", "7"]),
+        (["1.0", "1.1", "1.10"], ["1.0", "1.1", "1.10"]),
+        (["NA", "None", "null", "nan"], ["NA", "None", "null", "nan"]),
+        (["billing", "Billing", "Billing ", "BILLING."], ["Billing"] * 4),
+        (["[bug]", "(none)"], ["[bug]", "(none)"]),
+        (["['a', 'b']", '["b"]', "[]", "c"], [["a", "b"], ["b"], [], ["c"]]),
+        (["['a' 'b, c']", "[A, d]", "['a']"], [["a", "b, c"], ["a", "d"], ["a"]]),
+        (["[1, 2]", "[3]"], [[1, 2], [3]]),
+    ],
+)
+def test_labels_of_an_untyped_file(write, cells, labels):
+    path = write("a.csv", pl.DataFrame({"text": "words", "label": cells}).write_csv())
+    assert repr(read(path).labels) == repr(labels)
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["3", "10"], ["3", "10"]),
+        ([3, None, 10, float("nan")], [3, 10]),
+        ([True, False], [True, False]),
+        ([0.5, 1], [0.5, 1.0]),
+        ([7, "7", 8], [7, 7, 8]),
+        ([7, "other"], ["7", "other"]),
+        ([["a", "A", "a"], [], None, "b"], [["a"], [], ["b"]]),
+    ],
+)
+def test_labels_of_a_typed_file(write, cells, labels):
+    path = write("a.jsonl", json_lines({"text": "words", "label": cell} for cell in cells))
+    assert repr(read(path).labels) == repr(labels)
+
+
+def test_merged_labels_and_chosen_columns_are_noted(write, notes):
+    read(write("a.csv", "id,Body,Topic\n1,x,Billing\n2,y,billing \n3,z,billing\n"))
+    assert "text from 'Body', labels from 'Topic'" in notes.text
+    assert "'Billing', 'billing ', 'billing' are the one class 'billing'" in notes.text
+
+
+def test_a_label_separator_makes_lists(write, notes):
+    path = write("a.csv", "text,label\nx,a | b\ny,a\nz,b\nnone,\n")
+    assert not read(path).multilabel
+    assert "--label-separator '|'" in notes.text
+    corpus = read(path, label_separator="|")
+    assert (corpus.labels, corpus.multilabel) == ([["a", "b"], ["a"], ["b"]], True)
+    assert read(path, prefer=corpus.options).labels == corpus.labels
+
+
+def test_several_fasttext_labels_make_lists(write):
+    path = write("a.txt", "__label__a __label__b one\ntwo __label__a\nunlabelled\n")
+    assert pairs(path) == [("one", ["a", "b"]), ("two", ["a"])]
+
+
+def test_named_columns_are_joined_grouped_and_taken(write):
+    path = write("a.csv", "Subject,Body,Team,Thread ID\nhi,there,a,7\n,only,b,\nx,y,a,\n")
+    corpus = read(
+        path, text_columns=("subject", "body"), label_column="team", group_column="thread_id"
+    )
+    assert corpus.texts == ["hi\nthere", "only", "x\ny"]
+    assert corpus.options == ReadOptions(("Subject", "Body"), "Team", "Thread ID")
+    assert len(set(corpus.groups)) == 3
+    part = corpus.take([1, 0])
+    assert (part.labels, part.rows, part.groups[1]) == (["b", "a"], [3, 2], "7")
+
+
+def test_preferred_columns_yield_to_the_user_and_to_the_file(write):
+    path = write("a.csv", "text,title,label\nlong,short,a\n")
+    prefer = ReadOptions(("title",), "gone", "gone too")
+    assert pairs(path, prefer=prefer) == [("short", "a")]
+    assert pairs(path, prefer=prefer, text_columns=("text",)) == [("long", "a")]
+    with pytest.raises(InputError, match=r"no column 'x'.*--label-column.*'title'"):
+        read(path, label_column="x")
+
+
+def test_a_ten_megabyte_document_is_read_whole(write):
+    text = "word " * 2_000_000
+    assert read(write("a.csv", f"text,label\n{text},a\nshort,b\n")).texts == [text, "short"]
+
+
+@pytest.mark.parametrize("name", ["packed.csv.gz", "book.xlsx"])
+def test_the_unpacked_size_is_limited(write, monkeypatch, name):
+    monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 50)
+    with pytest.raises(InputError, match="limit for compressed"):
+        read(write(name, SAME[name]))

@@ -1,0 +1,66 @@
+import hashlib
+
+import pytest
+
+from docsort.data.corpus import fingerprint, locate, read_corpus
+from docsort.data.errors import InputError
+from docsort.data.options import ReadOptions
+
+
+def test_class_folders_are_read_without_their_clutter(write, tmp_path, notes):
+    write("a/1.txt", "£20", "cp1252")
+    write("a/deep/2.txt", "très", "utf-16")
+    write("b/3", "three")
+    write("b/empty.txt", "")
+    for clutter in ("a/.DS_Store", "b/Thumbs.db", ".git/x", "__MACOSX/a/y", "README"):
+        write(clutter, b"\0" * 9)
+    corpus = read_corpus(tmp_path, ReadOptions())
+    assert (corpus.texts, corpus.labels) == (["£20", "très", "three"], ["a", "a", "b"])
+    assert "'b/empty.txt'" in notes.text
+    assert "'README'" in notes.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [("a/x.pdf", "%PDF-1.7", r"x\.pdf is not"), ("rows.csv", "x", "no class folders.*rows.csv")],
+)
+def test_an_unusable_folder_is_refused(write, tmp_path, name, content, cause):
+    write(name, content)
+    with pytest.raises(InputError, match=cause):
+        read_corpus(tmp_path, ReadOptions())
+
+
+@pytest.mark.parametrize(
+    ("files", "train", "test"),
+    [
+        (["train.csv", "Test.jsonl.gz", "train.py"], "train.csv", "Test.jsonl.gz"),
+        (["all.parquet", "README.md"], "all.parquet", None),
+        (["train/a/1", "test/a/1"], "train", "test"),
+        (["train/1", "test/1", "bus/1"], ".", None),
+    ],
+)
+def test_locate(write, tmp_path, files, train, test):
+    for name in files:
+        write(name, "x")
+    assert locate(tmp_path) == (tmp_path / train, test and tmp_path / test)
+
+
+def test_locate_refuses_to_guess(write, tmp_path):
+    assert locate(write("train.csv", "x")) == (tmp_path / "train.csv", None)
+    write("train.tsv", "x")
+    with pytest.raises(InputError, match="--data"):
+        locate(tmp_path)
+    with pytest.raises(InputError, match="No such file"):
+        locate(tmp_path / "gone")
+
+
+def test_a_fingerprint_follows_contents_and_classes(write, tmp_path):
+    file = write("a/1", "one")
+    assert fingerprint(file) == hashlib.sha256(b"one").hexdigest()
+    first = fingerprint(tmp_path)
+    write("a/.hidden", "x")
+    assert fingerprint(tmp_path) == first
+    write("a/1", "two")
+    second = fingerprint(tmp_path)
+    file.parent.rename(tmp_path / "b")
+    assert len({first, second, fingerprint(tmp_path)}) == 3
