@@ -52,12 +52,11 @@ def choose_columns(
     if labelled:
         labels = resolve([options.label_column], [prefer.label_column], "--label-column")
         groups = resolve([options.group_column], [prefer.group_column], "--group-column")
-    sample = frame.head(_SAMPLE_ROWS)
     if not texts:
-        found = _text_candidates(sample.drop(*labels, *groups))
+        found = _text_candidates(_sample(frame, labels + groups))
         texts = [_only(found, frame, source, "text")]
     if labelled and not labels:
-        labels = [_only(_label_candidates(sample.drop(*texts, *groups)), frame, source, "label")]
+        labels = [_only(_label_candidates(_sample(frame, texts + groups)), frame, source, "label")]
     if labels and labels[0] in texts:
         raise InputError(
             f"{source}: column {labels[0]!r} cannot be both text and label. "
@@ -98,6 +97,12 @@ def _as_text(cell: Any, source: str, column: str) -> str:
     return str(cell)
 
 
+def _sample(frame: pl.DataFrame, without: list[str]) -> pl.DataFrame:
+    """The first rows of the other columns. `drop` would take a name such as "*" for a pattern."""
+    head = frame.head(_SAMPLE_ROWS)
+    return pl.DataFrame({column.name: column for column in head if column.name not in without})
+
+
 def _matches(frame: pl.DataFrame, name: str) -> list[str]:
     return [name] if name in frame.columns else _called(frame, {name_key(name)})
 
@@ -130,12 +135,14 @@ def _text_candidates(sample: pl.DataFrame) -> list[str]:
     if plain := _called(sample, {"text"}):
         return plain
     labels = _called(sample, _LABEL_NAMES | _OTHER_LABEL_NAMES)
-    strings = [
-        name for name, dtype in sample.schema.items() if dtype == pl.String and name not in labels
-    ]
-    prose = [name for name in strings if _is_prose(sample[name])]
+    strings = {
+        column.name: column.rename("cells")  # Series methods also take some names for patterns.
+        for column in sample
+        if column.dtype == pl.String and column.name not in labels
+    }
+    prose = [name for name, column in strings.items() if _is_prose(column)]
     named = _called(sample, _OTHER_TEXT_NAMES)
-    words = [name for name in strings if sample[name].str.contains(r"^\D+$").any()]
+    words = [name for name, column in strings.items() if column.str.contains(r"^\D+$").any()]
     # A column called "document" may hold file names, so a name alone loses to running text.
     return [name for name in named if name in prose] or prose or named or words
 

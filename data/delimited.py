@@ -159,10 +159,11 @@ def _rectangular(
 ) -> Iterator[Record]:
     """Skip blank rows and repeats of the header, pad short rows, and refuse shifted ones."""
     sample = [row for row in sample if filled(row)]
-    longest = max(len(header), commonest(map(len, sample)))
+    usual = commonest(map(len, sample))
+    longest = max(len(header), usual)
     # Where the last column may be empty, one more empty cell may be that column, pushed along.
     may_end_empty = not all(filled(row[width - 1 : width]) for row in sample)
-    short = []
+    short: dict[int, int] = {}  # The number of cells in each short row.
     for row, cells in records:
         if not any(map(str.strip, cells)) or cells == header:
             continue
@@ -173,11 +174,16 @@ def _rectangular(
                     f"{listing(cells)}. Put quotes around text that holds the separator."
                 )
         elif len(cells) < width:
-            short.append(row)
+            if usual >= width and short.get(row - 1, 0) + len(cells) == width + 1:
+                raise InputError(
+                    f"{source}, rows {row - 1} and {row} look like one row broken in two. Put "
+                    "quotes around text that holds a line break, or add the missing separators."
+                )
+            short[row] = len(cells)
             cells = cells + [""] * (width - len(cells))
         yield row, cells
     if short:
         log.warning(
             f"{source}: {counted(len(short), 'row')} with fewer than {width} cells, read as ending "
-            f"in empty ones (row {listing(short)}). Text with a line break needs quotes around it."
+            f"in empty ones (row {listing(list(short))}). Text with a line break needs quotes."
         )
