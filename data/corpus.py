@@ -1,20 +1,18 @@
 """Read labelled documents, to train or evaluate on."""
 
+import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from docsort.data.errors import InputError
-from docsort.data.folders import fingerprint, locate
 from docsort.data.label_cells import check_not_indicators, split_lists, unify, warn_if_joined
 from docsort.data.labels import Label, label_key
 from docsort.data.messages import counted, listing, log
 from docsort.data.options import ReadOptions
 from docsort.data.reader import read_rows
 from docsort.data.source import source_name
-
-__all__ = ["Corpus", "fingerprint", "locate", "read_corpus"]
 
 
 @dataclass
@@ -30,9 +28,17 @@ class Corpus:
     groups: list[str] | None
     rows: list[int]
     options: ReadOptions
+    left_out: dict[str, list[int]] = field(default_factory=dict)  # Rows lacking "text", "label".
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def digest(self) -> str:
+        """The SHA-256 of the texts and labels, which saving the file another way leaves alone."""
+        digest = hashlib.sha256(repr(self.labels).encode(errors="surrogatepass"))
+        for text in self.texts:
+            digest.update(text.encode(errors="surrogatepass") + b"\xff")
+        return digest.hexdigest()
 
     def take(self, indices: Iterable[int]) -> "Corpus":
         """The documents at these positions, in this order."""
@@ -100,6 +106,7 @@ def _complete_rows(corpus: Corpus, source: str, files: list[str]) -> Corpus:
         )
     gaps["label"] = sorted(left_out.difference(gaps["text"]))
     for lacking, indices in gaps.items():
+        corpus.left_out[lacking] = [corpus.rows[index] for index in indices]
         if indices:
             places = listing([(files or corpus.rows)[index] for index in indices])
             log.warning(

@@ -1,6 +1,5 @@
 """Folders of documents, and which files a --data path stands for."""
 
-import hashlib
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -28,19 +27,6 @@ def locate(path: str | Path) -> tuple[Path, Path | None]:
         if train := _part(path, "train"):
             return train, _part(path, "test")
         return _part(path, "all") or path, None
-
-
-def fingerprint(path: str | Path) -> str:
-    """The SHA-256 of a file, or of the names and contents of a folder's documents."""
-    path = Path(path)
-    with reading(path):
-        if path.is_dir():
-            digest = hashlib.sha256()
-            for file in _documents(path):
-                digest.update(f"{_relative(file, path)}\0{fingerprint(file)}\0".encode())
-            return digest.hexdigest()
-        with path.open("rb") as stream:
-            return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def read_folder(folder: Path, encoding: str | None, *, labelled: bool) -> Iterator[Chunk]:

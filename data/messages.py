@@ -1,7 +1,8 @@
 """The log for notes and warnings, and wording that messages share."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 log = logging.getLogger("docsort")
 
@@ -18,3 +19,14 @@ def listing(items: Sequence[object], most: int = 5) -> str:
 def counted(number: int, noun: str) -> str:
     """For example "1 row" or "2,000 rows"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def silence() -> Iterator[None]:
+    """For work whose notes the user has already seen."""
+    level = log.level
+    log.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        log.setLevel(level)

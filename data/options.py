@@ -1,6 +1,7 @@
 """What a user may say about how to read a file."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -12,3 +13,7 @@ class ReadOptions:
     group_column: str | None = None
     label_separator: str | None = None
     encoding: str | None = None
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "ReadOptions":
+        return cls(**values | {"text_columns": tuple(values.get("text_columns") or ())})

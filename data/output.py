@@ -1,7 +1,7 @@
 """Write predictions beside the input's columns. JSON Lines output does not import polars."""
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from docsort.data.sinks import Sink
 
+FIELDS = ("label", "confidence", "status")
 _JSON_SUFFIXES = (".jsonl", ".ndjson")
 SUFFIXES = (".csv", ".tsv", *_JSON_SUFFIXES, ".parquet", ".xlsx")
 
@@ -51,16 +52,18 @@ class Writer:
 
 @contextmanager
 def open_output(
-    path: str | Path | None, *, label_type: type = str, multilabel: bool = False, top: bool = False
+    path: str | Path | None,
+    fields: Sequence[str] = FIELDS,
+    label_type: type = str,
+    multilabel: bool = False,
 ) -> Iterator[Writer]:
     """Open a file in the format of its extension, or JSON Lines on standard output for None.
 
-    The predictions are `label`, `confidence`, `status` and, if `top`, `top`. `label_type` is str,
-    int, float or bool. The file appears only when the block ends without an error.
+    `fields` are the columns that follow the input's. `label_type` is str, int, float or bool. The
+    file appears only when the block ends without an error.
     """
-    fields = ["label", "confidence", "status", *(["top"] if top else [])]
     with _open_sink(path, label_type, multilabel) as sink:
-        writer = Writer(sink, fields)
+        writer = Writer(sink, list(fields))
         yield writer
         writer.finish()
 

@@ -14,9 +14,16 @@ class Batches:
     """
 
     def __init__(
-        self, ids: np.ndarray, offsets: np.ndarray, targets: np.ndarray, size: int, padded: bool
+        self,
+        ids: np.ndarray,
+        offsets: np.ndarray,
+        targets: np.ndarray,
+        size: int,
+        padded: bool,
+        word_dropout: float = 0.0,
     ) -> None:
         self._size, self._padded, self._lengths = size, padded, np.diff(offsets)
+        self._word_dropout = word_dropout
         with tf.device("CPU"):
             self._arrays = tuple(map(tf.constant, (ids, offsets, targets)))
 
@@ -26,7 +33,8 @@ class Batches:
         batches = [batches[i] for i in rng.permutation(len(batches))]
         sizes = [len(batch) for batch in batches]
         plan = tf.RaggedTensor.from_row_lengths(np.concatenate(batches), sizes, validate=False)
-        dataset = tf.data.Dataset.from_tensor_slices(plan).map(self._gather)
+        seeds = rng.integers(2**31, size=(len(batches), 2))
+        dataset = tf.data.Dataset.from_tensor_slices((plan, seeds)).map(self._gather)
         options = tf.data.Options()
         options.autotune.enabled = False  # Its sampling thread costs more than these batches do.
         return dataset.with_options(options).prefetch(2)
@@ -44,10 +52,14 @@ class Batches:
             batches += np.split(bucket, range(size, len(bucket), size))
         return batches
 
-    def _gather(self, rows: tf.Tensor) -> tuple[object, tf.Tensor]:
+    def _gather(self, rows: tf.Tensor, seed: tf.Tensor) -> tuple[object, tf.Tensor]:
         ids, offsets, targets = self._arrays
         places = tf.ragged.range(tf.gather(offsets, rows), tf.gather(offsets, rows + 1))
         documents = places.with_values(tf.gather(ids, places.values))
+        if self._word_dropout:
+            draws = tf.random.stateless_uniform(tf.shape(places.values), seed)
+            kept = places.with_values(draws >= self._word_dropout)
+            documents = tf.ragged.boolean_mask(documents, kept)
         if self._padded:
             # Few distinct shapes: a GPU tunes its convolutions anew for each.
             limit = tf.numpy_function(_bucket_limits, [documents.row_lengths()], tf.int64)

@@ -30,7 +30,11 @@ def lsa_vectors(
     """
     counts = count_words(tokens, vocabulary)
     matrix = weigh_matrix(counts, inverse_document_frequency(counts)[0], sublinear)
-    vectors = column_factors(matrix, dimensions, seed)
+    return unit_rows(column_factors(matrix, dimensions, seed))
+
+
+def unit_rows(vectors: np.ndarray) -> np.ndarray:
+    """Each row scaled to length 1. A row of zeros stays as it is."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)
 

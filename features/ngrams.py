@@ -31,6 +31,10 @@ class SparseRows(NamedTuple):
     columns: np.ndarray
     offsets: np.ndarray
 
+    @classmethod
+    def of(cls, matrix: "csr_matrix") -> "SparseRows":
+        return cls(matrix.data, matrix.indices, matrix.indptr)
+
     def to_matrix(self, width: int) -> "csr_matrix":
         from scipy.sparse import csr_matrix
 
@@ -46,12 +50,17 @@ class NgramSpec:
     longest: int = 2
     max_features: int | None = None  # Keep this many of the most frequent.
     min_documents: int = 1
+    rare_words: bool = False  # Whether single words are kept even below `min_documents`.
     sublinear: bool = True  # 1 + ln(tf) in place of tf.
 
     def __post_init__(self) -> None:
         most = {"word": 3, "character": 8}.get(self.unit, 0)
         if not 1 <= self.shortest <= self.longest <= most:
             raise InputError(f"Expected 1 to 3 words or 1 to 8 characters, got {self}.")
+
+    def minimum(self, keys: np.ndarray) -> np.ndarray:
+        """In how many documents each of these n-grams must occur."""
+        return np.where(self.rare_words & (keys <= MOST_WORDS), 1, self.min_documents)
 
     def keys(self, symbols: Ragged, shortest: int | None = None) -> Ragged:
         base = np.uint64(1 << _WORD_BITS) if self.unit == "word" else SPREAD
@@ -79,17 +88,19 @@ class TfidfNgrams:
         return len(self.keys)
 
     @classmethod
-    def fit(
-        cls, tokens: Tokens, spec: NgramSpec, vocabulary: Vocabulary | None = None
-    ) -> tuple["TfidfNgrams", "csr_matrix"]:
+    def fit(cls, tokens: Tokens, spec: NgramSpec) -> tuple["TfidfNgrams", "csr_matrix"]:
         """Learn the n-grams and their IDF. Also gives the TF-IDF matrix of `tokens`."""
-        if vocabulary is None:
-            vocabulary = Vocabulary.fit(tokens, MOST_WORDS, spec.min_documents)
+        vocabulary = Vocabulary([])
+        if spec.unit == "word":
+            least = 1 if spec.rare_words else spec.min_documents
+            vocabulary = Vocabulary.fit(
+                tokens, min(spec.max_features or MOST_WORDS, MOST_WORDS), least
+            )
         keys, frequencies = _frequencies(tokens, spec, vocabulary)
         keys = keys[np.argsort(-frequencies, kind="stable")[: spec.max_features]]
         counts = cls(spec, vocabulary, keys, np.empty(0))._count(tokens).to_matrix(len(keys))
         idf, documents = inverse_document_frequency(counts)
-        kept = documents >= spec.min_documents
+        kept = documents >= spec.minimum(keys)
         matrix = weigh_matrix(counts if kept.all() else counts[:, kept], idf[kept], spec.sublinear)
         return cls(spec, vocabulary, keys[kept], idf[kept]), matrix
 
@@ -179,7 +190,7 @@ def _characters(words: list[str]) -> Ragged:
 def _frequencies(
     tokens: Tokens, spec: NgramSpec, vocabulary: Vocabulary
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted keys of the n-grams that occur at least `min_documents` times, and how often."""
+    """The sorted keys of the n-grams that may be common enough, and how often they occur."""
     if spec.unit == "word":
         ids = vocabulary.look_up(tokens.words)[tokens.ids.values]
         every = spec.keys(Ragged(ids, tokens.ids.offsets)).values
@@ -190,5 +201,5 @@ def _frequencies(
         by_word = spec.keys(_characters(tokens.words))
         keys, inverse = np.unique(by_word.values, return_inverse=True)
         frequencies = np.bincount(inverse, np.repeat(tokens.counts(), by_word.lengths), len(keys))
-    common = frequencies >= spec.min_documents
+    common = frequencies >= spec.minimum(keys)
     return keys[common], frequencies[common]

@@ -8,6 +8,7 @@ import numpy as np
 
 # Layer name -> that layer's arrays, in Keras' order.
 Weights = dict[str, list[np.ndarray]]
+LONGEST_WINDOW = 32
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,15 @@ class Architecture:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "windows", tuple(sorted(self.windows, reverse=True)))
+        sizes = (*self.windows, self.filters, self.channels, self.dimensions, self.hidden + 1)
+        if not (
+            all(isinstance(size, int) and size > 0 for size in sizes)
+            and 0 < len(set(self.windows)) == len(self.windows)
+            and max(self.windows[0], self.channels) <= LONGEST_WINDOW
+            and self.activation in ("relu", "tanh")
+            and isinstance(self.wide, bool)
+        ):
+            raise ValueError("the network's shape is not valid")
 
     @cached_property
     def widths(self) -> np.ndarray:

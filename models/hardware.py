@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field
+from functools import cache
 
 import tensorflow as tf
 
@@ -23,6 +24,7 @@ class Hardware:
         return f"{self.device} x {replicas}, stock ops on length buckets, {self.precision}"
 
 
+@cache  # A process can join a cluster only once.
 def choose_hardware(device: str = "auto", mixed_precision: bool = False) -> Hardware:
     """Use every GPU there is, and the cluster in `TF_CONFIG` if that is set."""
     gpus = [] if device == "cpu" else tf.config.list_physical_devices("GPU")
@@ -38,3 +40,10 @@ def choose_hardware(device: str = "auto", mixed_precision: bool = False) -> Hard
     if len(gpus) > 1:
         return Hardware(True, kind, precision, tf.distribute.MirroredStrategy())
     return Hardware(bool(gpus), kind, precision)
+
+
+def is_chief() -> bool:
+    """Whether this process writes the model. In a cluster, only one does."""
+    cluster = tf.distribute.cluster_resolver.TFConfigClusterResolver()
+    first = "chief" if "chief" in cluster.cluster_spec().jobs else "worker"
+    return cluster.task_type is None or (cluster.task_type, cluster.task_id) == (first, 0)

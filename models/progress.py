@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import count
 
-log = logging.getLogger("docsort")
+from docsort.data.messages import log
 
 _SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
 def track(description: str, steps: int) -> Iterator[Callable[[], None]]:
-    """Gives a function to call after each step. A terminal gets a bar, and a log file gets lines."""
+    """Gives a function to call after each step. A terminal gets a bar, a log file lines."""
     if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()):
         yield _line_writer(description, steps)
         return

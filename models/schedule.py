@@ -8,6 +8,5 @@ from typing import Literal
 class Schedule:
     optimizer: Literal["adadelta", "rmsprop"]
     rate: float
-    epochs: int
     batch_size: int = 50
-    decay: bool = False  # Whether the rate falls linearly to 0.
+    word_dropout: float = 0.0  # The share of words removed, afresh, from each batch.

@@ -1,8 +1,18 @@
 """What a model is trained to predict."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
+
+from docsort.data.errors import InputError
+from docsort.data.labels import Label
+from docsort.data.limits import check_classes
+from docsort.data.messages import listing, log
+
+_FEWEST_ROWS_TO_LEARN_FROM = 3
 
 
 @dataclass(frozen=True)
@@ -20,7 +30,7 @@ class Targets:
     def classes(self) -> int:
         return self.members.shape[1]
 
-    @property
+    @cached_property
     def class_weights(self) -> np.ndarray:
         """What a document's membership of each class weighs in the loss."""
         if not self.balanced:
@@ -32,3 +42,40 @@ class Targets:
 
     def take(self, rows: np.ndarray) -> "Targets":
         return replace(self, members=self.members[rows])
+
+
+def encode_labels(
+    labels: Sequence[Any], classes: list[Label] | None = None, balanced: bool = False
+) -> tuple[list[Label], Targets]:
+    """The classes, sorted unless they are given, and the targets. Lists make it multi-label."""
+    multilabel = any(isinstance(row, list) for row in labels)
+    rows = labels if multilabel else [[label] for label in labels]
+    flat = [label for row in rows for label in row]
+    if classes is None:
+        found = set(flat)
+        if len({isinstance(label, str) for label in found}) > 1:
+            raise InputError(f"The labels mix text and numbers: {listing(sorted(found, key=str))}.")
+        classes = sorted(found)
+    check_classes(len(classes), len(rows))
+    if len(classes) < (1 if multilabel else 2):
+        found_classes = f"only the class {listing(classes)}" if classes else "no labels"
+        raise InputError(f"The rows have {found_classes}; a classifier needs at least two classes.")
+    columns = dict(zip(classes, range(len(classes)), strict=True))
+    members = membership(rows, [columns[label] for label in flat], len(classes))
+    return classes, Targets(members, multilabel, balanced)
+
+
+def membership(rows: Sequence[Sequence[Any]], columns: list[int], classes: int) -> np.ndarray:
+    """A boolean (rows, classes) matrix. `columns` has the class of each label of each row."""
+    members = np.zeros((len(rows), classes), bool)
+    members[np.repeat(np.arange(len(rows)), list(map(len, rows))), columns] = True
+    return members
+
+
+def warn_of_small_classes(classes: list[Label], targets: Targets) -> None:
+    sizes = targets.members.sum(axis=0)
+    if small := [classes[i] for i in np.flatnonzero(sizes < _FEWEST_ROWS_TO_LEARN_FROM)]:
+        log.warning(
+            f"Fewer than {_FEWEST_ROWS_TO_LEARN_FROM} training rows for {listing(small)}. "
+            "Such a class will rarely be predicted well."
+        )

@@ -1,6 +1,6 @@
 """The one training loop, for every network and device."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -16,13 +16,15 @@ from docsort.models.architecture import Architecture, Weights
 from docsort.models.hardware import Hardware
 from docsort.models.learner import ChannelLearner
 from docsort.models.network import Network
-from docsort.models.progress import track
 from docsort.models.schedule import Schedule
 from docsort.models.targets import Targets
 
+# Each Trainer traces its step once. TensorFlow takes several Trainers for one function gone wrong.
+tf.get_logger().addFilter(lambda record: "Trainer._next_step" not in record.getMessage())
+
 
 class Trainer:
-    """Trains one network from `weights`. `plan` holds the rows of each epoch."""
+    """Trains one network on rows of `ids` and `targets`, starting from `weights`."""
 
     def __init__(
         self,
@@ -31,19 +33,18 @@ class Trainer:
         schedule: Schedule,
         ids: Ragged,
         targets: Targets,
-        plan: Sequence[np.ndarray],
         hardware: Hardware,
         seed: int,
     ) -> None:
-        self._architecture, self._hardware, self._plan = architecture, hardware, plan
-        self._targets, self._rng = targets, np.random.default_rng(seed)
-        self._batches = Batches(
-            ids.values, ids.offsets, targets.members, schedule.batch_size, hardware.stock
+        self._architecture, self._hardware, self._targets = architecture, hardware, targets
+        self._rng = np.random.default_rng(seed)
+        self.batches = Batches(
+            *(ids.values, ids.offsets, targets.members),
+            *(schedule.batch_size, hardware.stock, schedule.word_dropout),
         )
-        self._steps = sum(map(self._batches.count, plan))
         self._learners: dict[str, ChannelLearner] = {}
         with self._device(), hardware.strategy.scope():
-            self._optimizer = _optimizer(schedule, self._steps)
+            self._optimizer = keras_optimizer(schedule)
             if hardware.stock:
                 self._model = graphs.stock_graph(architecture, weights, seed, hardware.precision)
             else:
@@ -53,18 +54,15 @@ class Trainer:
             self._optimizer.build(self._model.trainable_variables)
         self._compiled_step = tf.function(self._next_step, autograph=False)
 
-    def epochs(self) -> Iterator[float]:
-        """Train, pausing after each epoch to give its mean loss."""
-        with track("Training the network", self._steps) as advance:
-            for rows in self._plan:
-                dataset = self._batches.epoch(rows, self._rng)
-                batches, total = iter(dataset), 0.0
-                # The learners share the products among their own threads.
-                with self._device(), threadpool_limits(1, "blas"):
-                    for _ in range(len(dataset)):
-                        total += float(self._compiled_step(batches))
-                        advance()
-                yield total / len(rows)
+    def epoch(self, rows: np.ndarray) -> Iterator[float]:
+        """One shuffled pass over `rows`, giving each batch's summed loss as it is trained on."""
+        dataset = self.batches.epoch(rows, self._rng)
+        batches = iter(dataset)
+        with threadpool_limits(1, "blas"):  # The learners share products among their own threads.
+            for _ in range(len(dataset)):
+                with self._device():
+                    loss = self._compiled_step(batches)
+                yield float(loss)
 
     def network(self) -> Network:
         """A copy of the network as it stands."""
@@ -114,9 +112,7 @@ class Trainer:
         return -tf.reduce_sum(members * weights * tf.nn.log_softmax(logits))
 
 
-def _optimizer(schedule: Schedule, steps: int) -> keras.optimizers.Optimizer:
-    falling = keras.optimizers.schedules.PolynomialDecay(schedule.rate, steps, 0.0)
-    rate = falling if schedule.decay else schedule.rate
+def keras_optimizer(schedule: Schedule) -> keras.optimizers.Optimizer:
     if schedule.optimizer == "adadelta":
-        return keras.optimizers.Adadelta(rate, rho=0.95, epsilon=1e-6)
-    return keras.optimizers.RMSprop(rate)
+        return keras.optimizers.Adadelta(schedule.rate, rho=0.95, epsilon=1e-6)
+    return keras.optimizers.RMSprop(schedule.rate)

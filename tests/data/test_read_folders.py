@@ -1,9 +1,8 @@
-import hashlib
-
 import pytest
 
-from docsort.data.corpus import fingerprint, locate, read_corpus
+from docsort.data.corpus import read_corpus
 from docsort.data.errors import InputError
+from docsort.data.folders import locate
 from docsort.data.options import ReadOptions
 
 
@@ -54,13 +53,11 @@ def test_locate_refuses_to_guess(write, tmp_path):
         locate(tmp_path / "gone")
 
 
-def test_a_fingerprint_follows_contents_and_classes(write, tmp_path):
-    file = write("a/1", "one")
-    assert fingerprint(file) == hashlib.sha256(b"one").hexdigest()
-    first = fingerprint(tmp_path)
-    write("a/.hidden", "x")
-    assert fingerprint(tmp_path) == first
-    write("a/1", "two")
-    second = fingerprint(tmp_path)
-    file.parent.rename(tmp_path / "b")
-    assert len({first, second, fingerprint(tmp_path)}) == 3
+def test_a_digest_follows_texts_and_labels_but_not_the_format(write):
+    def digest(name, content):
+        return read_corpus(write(name, content), ReadOptions()).digest()
+
+    first = digest("a.csv", "text,label\none,x\ntwo,y\n")
+    assert digest("b.tsv", "label\ttext\r\nx\tone\r\ny\ttwo\r\n") == first
+    assert digest("c.csv", "text,label\nonet,x\nwo,y\n") != first
+    assert digest("d.csv", "text,label\none,y\ntwo,x\n") != first

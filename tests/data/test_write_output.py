@@ -11,7 +11,7 @@ from docsort.data import sinks
 from docsort.data.documents import read_documents
 from docsort.data.errors import InputError
 from docsort.data.options import ReadOptions
-from docsort.data.output import SUFFIXES, open_output
+from docsort.data.output import FIELDS, SUFFIXES, open_output
 
 
 def predictions(*labels):
@@ -52,7 +52,7 @@ def test_no_rows_give_a_valid_file(tmp_path, suffix):
 
 def test_parquet_types_do_not_depend_on_the_first_batch(tmp_path):
     top = [{"label": 7, "confidence": 0.5}]
-    with open_output(tmp_path / "a.parquet", label_type=int, multilabel=True, top=True) as writer:
+    with open_output(tmp_path / "a.parquet", (*FIELDS, "top"), int, multilabel=True) as writer:
         writer.write(None, {"label": [None], "confidence": [None], "status": ["x"], "top": [[]]})
         writer.write(None, predictions([7]) | {"top": [top]})
     result = pl.read_parquet(tmp_path / "a.parquet")
@@ -114,7 +114,7 @@ def test_an_unknown_extension_is_refused(tmp_path):
 
 def test_standard_output_is_strict_json_and_needs_no_polars():
     script = (
-        "import sys; from docsort.data.output import open_output\n"
+        "import sys; from docsort.data.output import FIELDS, open_output\n"
         "with open_output(None) as writer:\n"
         "    writer.write({'text': ['\\xe9\\u2028']},"
         " {'label': [7], 'confidence': [float('nan')], 'status': ['ok']})\n"

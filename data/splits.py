@@ -1,0 +1,80 @@
+"""Seeded, stratified splits that keep related rows on one side."""
+
+import unicodedata
+from collections.abc import Hashable, Iterable, Sequence
+from itertools import count
+
+import numpy as np
+
+
+def text_key(text: str) -> str:
+    """What copies of a text share, whatever their case, spacing and Unicode form."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def related_rows(texts: Sequence[str], groups: Sequence[Hashable] | None = None) -> np.ndarray:
+    """A number for each row, shared by rows linked through a copied text or a common group."""
+    firsts = _first_rows(map(text_key, texts))
+    if groups is None:
+        return firsts
+    from scipy.sparse import coo_matrix
+    from scipy.sparse.csgraph import connected_components
+
+    rows = np.tile(np.arange(len(texts)), 2)
+    links = np.ones(len(rows), bool), (rows, np.concatenate([firsts, _first_rows(groups)]))
+    return connected_components(coo_matrix(links, shape=(len(texts),) * 2), directed=False)[1]
+
+
+def hold_out(members: np.ndarray, related: np.ndarray, share: float, seed: int) -> np.ndarray:
+    """A mask of about `share` of each class's rows. Every class keeps a row outside it.
+
+    `members` is a boolean (rows, classes) matrix, and `related` comes from `related_rows`.
+    """
+    group_of, sizes, strata = _groups(members, related)
+    exact = np.bincount(strata, sizes) * share
+    quotas = np.floor(exact + 1e-9)
+    # Rounding favours the classes that would otherwise get nothing.
+    by_claim = np.argsort(quotas - exact - (quotas == 0) * (exact >= 0.5), kind="stable")
+    quotas[by_claim[: round(exact.sum() - quotas.sum())]] += 1
+    held, wanted = np.zeros(len(sizes), bool), quotas.tolist()
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    for group, size, stratum in np.column_stack([order, sizes[order], strata[order]]).tolist():
+        if size < 2 * wanted[stratum]:
+            held[group] = True
+            wanted[stratum] -= size
+    if share > 0 and not held.any():
+        held[order[np.argmin(sizes[order])]] = True
+    for lost in np.flatnonzero(~members[~held[group_of]].any(axis=0)):
+        holders = group_of[members[:, lost]]
+        if len(holders) and held[holders].all():
+            held[holders[0]] = False
+    return held[group_of]
+
+
+def folds(members: np.ndarray, related: np.ndarray, number: int, seed: int) -> list[np.ndarray]:
+    """Up to `number` disjoint masks for cross-validation. Every class keeps a row outside each."""
+    group_of, sizes, strata = _groups(members, related)
+    order = np.random.default_rng(seed).permutation(len(sizes))
+    fold_of = np.empty(len(sizes), int)
+    fold_of[order[np.argsort(strata[order], kind="stable")]] = np.arange(len(sizes)) % number
+    for column in members.T:
+        holders = group_of[column]
+        if len(set(fold_of[holders].tolist())) == 1:
+            fold_of[holders[0]] = -1
+    masks = [fold_of[group_of] == fold for fold in range(number)]
+    return [mask for mask in masks if mask.any()]
+
+
+def _first_rows(keys: Iterable[Hashable]) -> np.ndarray:
+    seen: dict[Hashable, int] = {}
+    return np.fromiter(map(seen.setdefault, keys, count()), np.int64)
+
+
+def _groups(members: np.ndarray, related: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each row's group; each group's size; and its stratum, the rank of its rarest class."""
+    _, group_of, sizes = np.unique(related, return_inverse=True, return_counts=True)
+    rarity = np.argsort(np.argsort(members.sum(axis=0), kind="stable"))
+    rows, classes = np.nonzero(members)
+    strata = np.full(len(sizes), members.shape[1])
+    np.minimum.at(strata, group_of[rows], rarity[classes])
+    return group_of, sizes, strata

@@ -1,0 +1,90 @@
+"""Two-class LIBLINEAR fits that share one copy of the data.
+
+LIBLINEAR's Python wrapper copies and sorts the matrix for each problem. Building its C structures
+here lets every class and fold reuse them, and lets fits run side by side without the GIL.
+"""
+
+import ctypes
+from typing import TYPE_CHECKING
+
+import numpy as np
+from liblinear import liblinear
+
+from docsort.features.native import kernel
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
+# Both are primal solvers, which use no random numbers and can start from an earlier solution.
+SOLVERS = {"logistic": 0, "svm": 2}
+
+
+class Problem:
+    """A matrix in LIBLINEAR's form, with a bias column. For one thread at a time."""
+
+    def __init__(self, matrix: "csr_matrix") -> None:
+        self._matrix = matrix
+        rows = np.arange(matrix.shape[0] + 1)
+        self._nodes = np.empty(matrix.nnz + 2 * matrix.shape[0], np.dtype(liblinear.feature_node))
+        self._starts = matrix.indptr + 2 * rows
+
+    def fill(self, scales: np.ndarray | None) -> None:
+        """Use the matrix as it is, or with its columns scaled and its rows then of length 1."""
+        matrix, nodes = self._matrix, self._nodes
+        arrays = matrix.data, matrix.indices, matrix.indptr, matrix.shape[1]
+        _fill(*arrays, scales, nodes["index"], nodes["value"])
+
+    def solve(
+        self,
+        rows: np.ndarray,
+        positive: np.ndarray,
+        loss: str,
+        costs: tuple[float, float],
+        tolerance: float,
+        start: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """Weights, bias last, that tell the `positive` among `rows` from the rest.
+
+        `costs` is C for a positive and for a negative row.
+        """
+        width = self._matrix.shape[1] + 1
+        if positive.all() or not positive.any():
+            return np.append(np.zeros(width - 1), 1.0 if positive.any() else -1.0)
+        # With the labels 1 and -1, LIBLINEAR points the weights at 1 whichever comes first.
+        labels = np.where(positive, 1.0, -1.0)
+        addresses = self._nodes.ctypes.data + self._starts[rows] * self._nodes.itemsize
+        problem = liblinear.problem.__new__(liblinear.problem)
+        problem.l, problem.n, problem.bias = len(rows), width, 1.0
+        problem.y = labels.ctypes.data_as(type(problem.y))
+        problem.x = addresses.ctypes.data_as(type(problem.x))
+        options = f"-q -s {SOLVERS[loss]} -e {tolerance} -w1 {costs[0]} -w-1 {costs[1]}"
+        parameter = liblinear.parameter(options)
+        if start is not None:
+            parameter.init_sol = start.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
+        liblinear.liblinear.set_print_string_function(parameter.print_func)
+        model = liblinear.toPyModel(liblinear.liblinear.train(problem, parameter))
+        return np.ctypeslib.as_array(model.w, (width,)).copy()  # `w` is freed with the model.
+
+
+@kernel
+def _fill(
+    values: np.ndarray,
+    columns: np.ndarray,
+    offsets: np.ndarray,
+    width: int,
+    scales: np.ndarray | None,
+    node_columns: np.ndarray,
+    node_values: np.ndarray,
+) -> None:
+    """Each row: its entries with columns counted from 1, the bias, and an end mark."""
+    for row in range(len(offsets) - 1):
+        shift, squares = 2 * row, 1e-30
+        start, stop = offsets[row], offsets[row + 1]
+        for at in range(start, stop):
+            value = values[at] if scales is None else values[at] * scales[columns[at]]
+            node_columns[at + shift], node_values[at + shift] = columns[at] + 1, value
+            squares += value * value
+        if scales is not None:
+            node_values[start + shift : stop + shift] *= 1 / np.sqrt(squares)
+        node_columns[stop + shift], node_values[stop + shift] = width + 1, 1.0
+        node_columns[stop + shift + 1] = -1

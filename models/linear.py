@@ -1,0 +1,53 @@
+"""A trained linear model as arrays."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from docsort.features.ngrams import SparseRows
+from docsort.features.products import sparse_times_dense
+
+SMALLEST_SQUARE = 1e-12
+
+
+@dataclass
+class LinearModel:
+    """logits = gain * (x @ kernel) / sqrt(x² @ squares) + bias.
+
+    With `squares`, each class sees `x` with its columns scaled and then at length 1: `kernel` holds
+    scale * weight, and `squares` holds scale². Without, there is no division. Both are float16, and
+    have one column when there are two exclusive classes.
+    """
+
+    kernel: np.ndarray
+    gain: np.ndarray
+    bias: np.ndarray
+    squares: np.ndarray | None = None
+
+    @property
+    def weights(self) -> list[np.ndarray]:
+        """In the order of the Keras layer, and of the constructor."""
+        return [w for w in (self.kernel, self.gain, self.bias, self.squares) if w is not None]
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray, ...]]:
+        return LinearModel, tuple(self.weights)
+
+    def scaled(self, factor: np.ndarray | float, shift: np.ndarray | float = 0.0) -> "LinearModel":
+        """The model whose logits are `factor * logits + shift`."""
+        gain, bias = self.gain * factor, self.bias * factor + shift
+        return replace(self, gain=gain.astype(np.float32), bias=bias.astype(np.float32))
+
+    def logits(self, rows: SparseRows) -> np.ndarray:
+        return self.factors(rows) * sparse_times_dense(*rows, self._tables[0]) + self.bias
+
+    def factors(self, rows: SparseRows) -> np.ndarray:
+        """What multiplies `x @ kernel`, for each document and class."""
+        if self.squares is None:
+            return np.tile(self.gain, (len(rows.offsets) - 1, 1))
+        squares = sparse_times_dense(np.square(rows.values), *rows[1:], self._tables[1])
+        return self.gain / np.sqrt(np.maximum(squares, SMALLEST_SQUARE))
+
+    @cached_property
+    def _tables(self) -> list[np.ndarray]:
+        return [w.astype(np.float32) for w in (self.kernel, self.squares) if w is not None]

@@ -1,0 +1,55 @@
+"""Scores from boolean (rows, classes) matrices. NumPy alone keeps start-up short."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_BINS = 15
+
+
+@dataclass(frozen=True)
+class ClassScores:
+    """Counts for each class. A ratio whose denominator is zero is 0."""
+
+    hits: np.ndarray
+    support: np.ndarray
+    given: np.ndarray
+
+    @classmethod
+    def of(cls, truth: np.ndarray, predicted: np.ndarray) -> "ClassScores":
+        return cls((truth & predicted).sum(axis=0), truth.sum(axis=0), predicted.sum(axis=0))
+
+    @property
+    def precision(self) -> np.ndarray:
+        return self.hits / np.maximum(self.given, 1)
+
+    @property
+    def recall(self) -> np.ndarray:
+        return self.hits / np.maximum(self.support, 1)
+
+    @property
+    def f1(self) -> np.ndarray:
+        return 2 * self.hits / np.maximum(self.support + self.given, 1)
+
+    @property
+    def macro_f1(self) -> float:
+        """The mean over the classes that are true of some row or predicted for one."""
+        return float(self.f1.sum() / max(np.count_nonzero(self.support + self.given), 1))
+
+    @property
+    def micro_f1(self) -> float:
+        return float(2 * self.hits.sum() / max(self.support.sum() + self.given.sum(), 1))
+
+
+def calibration_bins(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Rows of (count, mean confidence, accuracy), for those of 15 equal bins that are not empty."""
+    bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)
+    counts = np.bincount(bins)
+    means = [np.bincount(bins, values) / np.maximum(counts, 1) for values in (confidence, right)]
+    return np.column_stack([counts, *means])[counts > 0]
+
+
+def calibration_error(bins: np.ndarray) -> float:
+    """The expected calibration error of `calibration_bins`."""
+    counts, confidence, accuracy = bins.T
+    return float(counts @ np.abs(confidence - accuracy) / max(counts.sum(), 1))
