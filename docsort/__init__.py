@@ -1,1 +1,18 @@
 """A fast, accurate document classifier in one .keras file."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from docsort.data.errors import InputError
+
+if TYPE_CHECKING:
+    from docsort.estimator import TextClassifier, load
+
+__all__ = ["InputError", "TextClassifier", "load"]
+
+
+def __getattr__(name: str) -> Any:
+    """The estimator needs scikit-learn, which the command line should not wait for."""
+    if name not in __all__:
+        raise AttributeError(f"module 'docsort' has no attribute {name!r}")
+    return getattr(import_module("docsort.estimator"), name)

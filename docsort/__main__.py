@@ -1,0 +1,5 @@
+"""`python -m docsort`."""
+
+from docsort.cli import main
+
+main()

@@ -1,0 +1,62 @@
+"""`docsort evaluate`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from docsort.commands import options
+from docsort.commands.options import option
+from docsort.data.atomic import check_writable
+from docsort.data.errors import InputError
+from docsort.data.options import ReadOptions
+
+
+def evaluate(
+    models: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[MODEL]...", help="model.keras by default. Several are compared."),
+    ] = None,
+    data: Annotated[
+        str | None, option("PATH|CORPUS", "Labelled rows. By default, those held out in training.")
+    ] = None,
+    report: Annotated[Path | None, option("FILE.html", "Also write a page of results.")] = None,
+    min_confidence: options.MinConfidence = None,
+    text_column: options.TextColumns = None,
+    label_column: options.LabelColumn = None,
+    label_separator: options.LabelSeparator = None,
+    encoding: options.Encoding = None,
+    corpora_dir: options.CorporaDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Score a model on labelled rows, or compare several."""
+    from docsort import printing, workflow
+    from docsort.data.dataset import Dataset
+    from docsort.loading import read_classifier
+
+    paths = list(dict.fromkeys(models or [options.DEFAULT_MODEL]))
+    reading = options.read_options(
+        text_column, label_column=label_column, label_separator=label_separator, encoding=encoding
+    )
+    if not data and (reading != ReadOptions() or corpora_dir):
+        raise InputError("Options that say how to read rows need --data.")
+    dataset = Dataset(data, None, reading, corpora_dir) if data else None
+    if report:
+        from docsort.report.page import write_report
+
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"A report's file name must end in .html, unlike {report}.")
+        if len(paths) > 1:
+            raise InputError("A report is about one model. Name only one.")
+        check_writable(report, dataset.paths if dataset else ())
+    trials = workflow.try_models({str(path): read_classifier(path) for path in paths}, dataset)
+    if len(trials) > 1:
+        from docsort.comparison import compare
+
+        show = printing.print_json if as_json else printing.print_comparison
+        show(compare(trials, min_confidence))
+        return
+    ((name, trial),) = trials.items()
+    if report:
+        write_report(trial, Path(name).name, report)
+    (printing.print_json if as_json else printing.print_scores)(trial.summary(min_confidence))

@@ -1,0 +1,58 @@
+"""Options that several commands share."""
+
+from os.path import isfile
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from docsort.data.errors import InputError
+from docsort.data.options import ReadOptions
+from docsort.data.output import SUFFIXES
+
+DEFAULT_MODEL = Path("model.keras")
+
+
+def option(metavar: str, description: str, *names: str, **settings: Any) -> Any:
+    return typer.Option(*names, metavar=metavar, help=description, **settings)
+
+
+def _probability(value: float | None) -> float | None:
+    if value is not None and not 0 <= value <= 1:
+        raise typer.BadParameter(f"expected a probability from 0 to 1, such as 0.8, not {value}.")
+    return value
+
+
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .keras file made by docsort.")]
+Test = Annotated[str | None, option("PATH", "Labelled test rows.")]
+TextColumns = Annotated[
+    list[str] | None,
+    option("NAME", "The column of texts. Repeat to join several.", "--text-column"),
+]
+LabelColumn = Annotated[str | None, option("NAME", "The column of labels.")]
+GroupColumn = Annotated[
+    str | None, option("NAME", "Rows that share a value here stay on one side of every split.")
+]
+LabelSeparator = Annotated[
+    str | None, option("TEXT", "Split each label cell on this: multi-label.")
+]
+Encoding = Annotated[str | None, option("NAME", "The encoding of text files, such as cp1251.")]
+CorporaDir = Annotated[
+    str | None, option("DIR", "Read named corpora from DIR/NAME in place of downloading them.")
+]
+MinConfidence = Annotated[
+    float | None, option("P", "Give no label below this confidence.", callback=_probability)
+]
+Seed = Annotated[int, option("N", "The same seed gives the same splits and model.")]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
+
+
+def read_options(text_columns: list[str] | None, **others: str | None) -> ReadOptions:
+    return ReadOptions(tuple(text_columns or ()), **others)
+
+
+def refuse_file_names(texts: list[str]) -> None:
+    """`docsort predict MODEL tickets.csv` would label the name, and look as if it had worked."""
+    for text in texts:
+        if Path(text).suffix.lower() in (*SUFFIXES, ".txt", ".json", ".gz") and isfile(text):  # noqa: PTH113
+            raise InputError(f"{text} is a file, not a text. Pass it with predict --data.")

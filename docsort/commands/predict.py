@@ -1,0 +1,63 @@
+"""`docsort predict`."""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from docsort.commands import options
+from docsort.commands.options import option
+from docsort.data.atomic import check_writable
+from docsort.data.errors import InputError
+from docsort.data.messages import counted, log
+from docsort.data.options import ReadOptions
+from docsort.data.output import FIELDS, open_output
+
+
+def predict(
+    model: options.Model,
+    texts: Annotated[
+        list[str] | None, typer.Argument(metavar="[TEXT]...", help="Texts, in place of --data.")
+    ] = None,
+    data: Annotated[str | None, option("PATH", "A file or folder, or - for stdin.")] = None,
+    out: Annotated[
+        Path | None, option("FILE", "A .csv, .tsv, .jsonl, .parquet or .xlsx file to write.")
+    ] = None,
+    top: Annotated[int, option("N", "Also give the N likeliest labels.", min=0)] = 0,
+    min_confidence: options.MinConfidence = None,
+    text_column: options.TextColumns = None,
+    encoding: options.Encoding = None,
+) -> None:
+    """Label texts: one row out for each row in, as JSON Lines unless --out is given."""
+    from docsort.loading import read_classifier
+    from docsort.predictions import predict_columns
+
+    if bool(texts) == bool(data) and (data or sys.stdin.isatty()):
+        raise InputError("Give either texts to label or --data with a file.")
+    if out:
+        check_writable(out, [model, data or "-"])
+    classifier = read_classifier(model)
+    batches: Iterable[tuple[Any, list[str]]]
+    if texts:
+        options.refuse_file_names(texts)
+        batches = [({"text": texts}, texts)]
+    else:
+        from docsort.data.documents import read_documents
+
+        trained_on = ReadOptions.from_json(classifier.record.get("data", {}).get("columns", {}))
+        reading = options.read_options(text_column, encoding=encoding)
+        documents = read_documents(data or "-", reading, prefer=trained_on)
+        batches = ((batch.table, batch.texts) for batch in documents)
+    statuses: Counter[str] = Counter()
+    fields = (*FIELDS, "top") if top else FIELDS
+    with open_output(out, fields, classifier.label_type, classifier.multilabel) as writer:
+        for table, batch in batches:
+            columns = predict_columns(classifier, batch, min_confidence or 0.0, top)
+            statuses.update(columns["status"])
+            writer.write(table, columns)
+    if out:
+        found = "".join(f", {number:,} {status}" for status, number in statuses.most_common())
+        log.info(f"Wrote {out}: {counted(statuses.total(), 'row')}{found}.")

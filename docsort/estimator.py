@@ -1,0 +1,161 @@
+"""The scikit-learn estimator."""
+
+from collections.abc import Hashable, Sequence
+from contextlib import nullcontext
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.validation import check_is_fitted
+
+from docsort.arguments import as_labels, as_texts
+from docsort.console import showing_notes
+from docsort.data.errors import InputError
+from docsort.data.messages import counted, listing, log
+from docsort.evaluation import evaluate
+from docsort.loading import read_classifier
+from docsort.models.classifier import Classifier
+from docsort.models.settings import Settings
+from docsort.predictions import chosen_labels
+
+if TYPE_CHECKING:
+    import keras
+
+_SHARED_SETTINGS = [field.name for field in fields(Settings) if field.name != "seed"]
+
+
+class TextClassifier(ClassifierMixin, BaseEstimator):
+    """Classifies raw texts. The arguments mean the same as the flags of `docsort train`.
+
+    >>> clf = TextClassifier(model="nbsvm").fit(["a late parcel", "a wrong bill"], ["post", "pay"])
+    >>> clf.predict(["where is my parcel"]).tolist()
+    ['post']
+    """
+
+    def __init__(
+        self,
+        model: str = Settings.model,
+        *,
+        vectors: str | Path | None = None,
+        windows: Sequence[int] | None = None,
+        epochs: int | None = None,
+        ndm_k: int = Settings.ndm_k,
+        ndm_zero_rate: float = Settings.ndm_zero_rate,
+        metric: str = Settings.metric,
+        class_weight: str | None = None,
+        device: str = Settings.device,
+        mixed_precision: bool = False,
+        random_state: int | np.random.RandomState | None = Settings.seed,
+        verbose: bool = False,
+    ) -> None:
+        self.model = model
+        self.vectors = vectors
+        self.windows = windows
+        self.epochs = epochs
+        self.ndm_k = ndm_k
+        self.ndm_zero_rate = ndm_zero_rate
+        self.metric = metric
+        self.class_weight = class_weight
+        self.device = device
+        self.mixed_precision = mixed_precision
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, groups: Sequence[Hashable] | None = None) -> Self:
+        """Train on texts `X`. `y` has a label for each or, for multi-label, a list or a 0/1 row.
+
+        Rows that share a value of `groups` stay on one side of every validation split.
+        """
+        from docsort.models.fitting import fit_classifier
+
+        seed: Any = self.random_state
+        if seed is None or isinstance(seed, np.random.RandomState):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        settings = Settings(seed=seed, **{name: getattr(self, name) for name in _SHARED_SETTINGS})
+        labels, width = as_labels(y)
+        columns = [as_texts(X), labels] + ([] if groups is None else [list(groups)])
+        with showing_notes() if self.verbose else nullcontext():
+            classes = list(range(width)) or None
+            classifier = fit_classifier(settings, *_complete_rows(columns), classes=classes)
+        classifier.record["indicators"] = bool(width)
+        return self._adopt(classifier)
+
+    def predict(self, X: Any) -> Any:
+        """A class for every text. Multi-label answers take the form that `y` had in `fit`."""
+        chosen = self._fitted().score(as_texts(X)).chosen
+        if not self.classifier_.multilabel:
+            return self.classes_[chosen.argmax(axis=1)]
+        if self.classifier_.record.get("indicators"):
+            return chosen.astype(int)
+        return chosen_labels(self.classifier_, chosen)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """(texts, classes), in the order of `classes_`."""
+        return self._fitted().score(as_texts(X)).probabilities
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The share of rows for which `predict` is exactly right."""
+        texts, labels = _complete_rows([as_texts(X), as_labels(y)[0]], need_text=False)
+        found = evaluate(self._fitted(), texts, labels)
+        chosen = found.scores.chosen
+        right = (found.truth[:, : chosen.shape[1]] == chosen).all(axis=1)
+        seen = ~found.truth[:, chosen.shape[1] :].any(axis=1)
+        return float(np.average(right & seen, weights=sample_weight))
+
+    def save(self, path: str | Path) -> None:
+        """Write one .keras file. A failure leaves any previous file whole."""
+        from docsort.saving import write_classifier
+
+        write_classifier(self._fitted(), path)
+
+    def to_keras(self) -> "keras.Model":
+        """The functional Keras model that `save` writes: strings in, probabilities out."""
+        from docsort.saving import keras_model
+
+        return keras_model(self._fitted())
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.classifier_tags.multi_label = True
+        return tags
+
+    def _fitted(self) -> Classifier:
+        check_is_fitted(self)
+        return self.classifier_
+
+    def _adopt(self, classifier: Classifier) -> Self:
+        self.classifier_ = classifier
+        self.classes_ = np.array(classifier.labels)
+        return self
+
+
+def load(path: str | Path) -> TextClassifier:
+    """A fitted estimator from a .keras file, without importing TensorFlow."""
+    classifier = read_classifier(path)
+    used = classifier.record.get("settings", {})
+    estimator = TextClassifier(random_state=used.get("seed", Settings.seed))
+    estimator.set_params(**{name: used[name] for name in _SHARED_SETTINGS if name in used})
+    return estimator._adopt(classifier)
+
+
+def _complete_rows(columns: list[list[Any]], need_text: bool = True) -> list[list[Any]]:
+    """Texts, labels and perhaps groups, less the rows that lack a text or a label."""
+    if len(set(map(len, columns))) > 1:
+        sizes = zip(columns, ("text", "label", "group"), strict=False)
+        found = " and ".join(counted(len(column), noun) for column, noun in sizes)
+        raise InputError(f"Expected one of each for every row, but got {found}.")
+    gaps = {
+        position
+        for position, (text, label, *_) in enumerate(zip(*columns, strict=True))
+        if label is None or (need_text and (not text or text.isspace()))
+    }
+    if gaps:
+        log.warning(
+            f"Left out {counted(len(gaps), 'row')} with no text or no label "
+            f"(index {listing(sorted(gaps))})."
+        )
+    return [[value for i, value in enumerate(column) if i not in gaps] for column in columns]

@@ -1,0 +1,47 @@
+"""Scores as the columns that `predict` and the service give."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from docsort.models.classifier import Classifier
+
+
+def predict_columns(
+    classifier: Classifier, texts: Sequence[str], min_confidence: float = 0.0, top: int = 0
+) -> dict[str, list[Any]]:
+    """`label`, `confidence`, `status` and, if asked for, the `top` likeliest labels."""
+    scores = classifier.score(texts)
+    known = scores.known.tolist()
+    sure = (scores.known & (scores.confidence >= min_confidence)).tolist()
+    columns: dict[str, list[Any]] = {
+        "label": _where(sure, chosen_labels(classifier, scores.chosen)),
+        "confidence": _where(known, scores.confidence.tolist()),
+        "status": [
+            "ok" if is_sure else "unsure" if is_known else "no_known_text"
+            for is_sure, is_known in zip(sure, known, strict=True)
+        ],
+    }
+    if top:
+        order = np.argsort(-scores.probabilities, axis=1, kind="stable")[:, :top]
+        chances = np.take_along_axis(scores.probabilities, order, axis=1)
+        ranked = [
+            [{"label": classifier.labels[i], "confidence": p} for i, p in zip(*row, strict=True)]
+            for row in zip(order.tolist(), chances.tolist(), strict=True)
+        ]
+        columns["top"] = _where(known, ranked)
+    return columns
+
+
+def chosen_labels(classifier: Classifier, chosen: np.ndarray) -> list[Any]:
+    """A label for each row of `chosen`, or a list of them for a multi-label model."""
+    labels = [classifier.labels[i] for i in np.nonzero(chosen)[1].tolist()]
+    if not classifier.multilabel:
+        return labels
+    ends = np.cumsum(chosen.sum(axis=1)).tolist()
+    return [labels[start:end] for start, end in zip([0, *ends], ends, strict=False)]
+
+
+def _where(conditions: list[bool], values: list[Any]) -> list[Any]:
+    return [value if holds else None for holds, value in zip(conditions, values, strict=True)]
