@@ -30,6 +30,7 @@ def replace_atomically(path: str | Path) -> Iterator[Path]:
     """Yield a temporary path with the same name, which replaces `path` if the block succeeds.
 
     It lies in a hidden folder beside the target. Other files left in that folder are removed.
+    The path may be made a folder, but never replaces one.
     """
     check_writable(path)
     target = _resolve(path)
@@ -48,8 +49,9 @@ def replace_atomically(path: str | Path) -> Iterator[Path]:
                 ) from error
             raise
         with _writing(path):
-            with temporary.open("rb+") as file:
-                os.fsync(file.fileno())
+            if temporary.is_file():
+                with temporary.open("rb+") as file:
+                    os.fsync(file.fileno())
             if target.exists():
                 shutil.copymode(target, temporary)
             temporary.replace(target)

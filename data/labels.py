@@ -9,6 +9,12 @@ WHOLE_NUMBER = re.compile(r"(0|-?[1-9][0-9]{0,17})(?:\.0)?")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
 
 
+def label_type(labels: list[Label]) -> type:
+    """The type of a column that holds these. Only numbers can be of mixed types."""
+    types = set(map(type, labels))
+    return types.pop() if len(types) == 1 else float
+
+
 def tidy(text: str) -> str:
     """Drop invisible marks and surrounding spaces, and make inner spaces single."""
     return " ".join(text.translate(_INVISIBLE).split())

@@ -50,6 +50,11 @@ class Writer:
             self.write(None, {name: [] for name in self._fields})
 
 
+def check_format(path: str | Path) -> None:
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise InputError(f"Cannot write {path}: end its name in one of {', '.join(SUFFIXES)}.")
+
+
 @contextmanager
 def open_output(
     path: str | Path | None,
@@ -74,11 +79,9 @@ def _open_sink(path: str | Path | None, label_type: type, multilabel: bool) -> I
         sys.stdout.flush()
         yield lambda columns: _write_json_lines(sys.stdout.buffer, columns)
         return
-    suffix = Path(path).suffix.lower()
-    if suffix not in SUFFIXES:
-        raise InputError(f"Cannot write {path}: end its name in one of {', '.join(SUFFIXES)}.")
+    check_format(path)
     with replace_atomically(path) as temporary:
-        if suffix in _JSON_SUFFIXES:
+        if temporary.suffix.lower() in _JSON_SUFFIXES:
             with temporary.open("wb") as file:
                 yield lambda columns: _write_json_lines(file, columns)
         else:

@@ -1,4 +1,4 @@
-"""tf.data pipelines of (inputs, targets) batches, one epoch each."""
+"""tf.data pipelines of (inputs, targets) batches."""
 
 import numpy as np
 import tensorflow as tf
@@ -26,15 +26,22 @@ class Batches:
         self._word_dropout = word_dropout
         with tf.device("CPU"):
             self._arrays = tuple(map(tf.constant, (ids, offsets, targets)))
+        # Traced once. Otherwise each epoch would pay for it, which a small set feels.
+        vector = tf.TensorSpec((None,), tf.int64)
+        self._batch = tf.function(self._gather, [vector, vector], autograph=False)
 
-    def epoch(self, rows: np.ndarray, rng: np.random.Generator) -> tf.data.Dataset:
-        """One pass over `rows`. Its `len` is the number of batches."""
-        batches = self._plan(rng.permutation(rows))
-        batches = [batches[i] for i in rng.permutation(len(batches))]
+    def epochs(
+        self, rows: np.ndarray, rng: np.random.Generator, passes: int = 1
+    ) -> tf.data.Dataset:
+        """Passes over `rows`. Its `len` is the number of batches."""
+        batches = []
+        for _ in range(passes):
+            planned = self._plan(rng.permutation(rows))
+            batches += [planned[i] for i in rng.permutation(len(planned))]
         sizes = [len(batch) for batch in batches]
         plan = tf.RaggedTensor.from_row_lengths(np.concatenate(batches), sizes, validate=False)
         seeds = rng.integers(2**31, size=(len(batches), 2))
-        dataset = tf.data.Dataset.from_tensor_slices((plan, seeds)).map(self._gather)
+        dataset = tf.data.Dataset.from_tensor_slices((plan, seeds)).map(self._batch)
         options = tf.data.Options()
         options.autotune.enabled = False  # Its sampling thread costs more than these batches do.
         return dataset.with_options(options).prefetch(2)
@@ -58,8 +65,10 @@ class Batches:
         documents = places.with_values(tf.gather(ids, places.values))
         if self._word_dropout:
             draws = tf.random.stateless_uniform(tf.shape(places.values), seed)
-            kept = places.with_values(draws >= self._word_dropout)
-            documents = tf.ragged.boolean_mask(documents, kept)
+            kept = tf.where(draws >= self._word_dropout)[:, 0]
+            splits = tf.searchsorted(kept, places.row_splits, out_type=tf.int64)
+            values = tf.gather(documents.values, kept)
+            documents = tf.RaggedTensor.from_row_splits(values, splits, validate=False)
         if self._padded:
             # Few distinct shapes: a GPU tunes its convolutions anew for each.
             limit = tf.numpy_function(_bucket_limits, [documents.row_lengths()], tf.int64)

@@ -7,7 +7,7 @@ import sys
 
 import typer
 
-from docsort.commands import evaluate, predict, train
+from docsort.commands import audit, evaluate, explain, export, predict, reproduce, serve, train
 from docsort.console import printable, showing_notes
 from docsort.data.errors import InputError
 
@@ -15,6 +15,11 @@ COMMANDS = {
     "train": train.train,
     "evaluate": evaluate.evaluate,
     "predict": predict.predict,
+    "explain": explain.explain,
+    "audit": audit.audit,
+    "serve": serve.serve,
+    "export": export.export,
+    "reproduce": reproduce.reproduce,
 }
 
 

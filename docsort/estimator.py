@@ -16,6 +16,7 @@ from docsort.console import showing_notes
 from docsort.data.errors import InputError
 from docsort.data.messages import counted, listing, log
 from docsort.evaluation import evaluate
+from docsort.explanations import TOP, explain, top_phrases
 from docsort.loading import read_classifier
 from docsort.models.classifier import Classifier
 from docsort.models.settings import Settings
@@ -90,11 +91,19 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             return self.classes_[chosen.argmax(axis=1)]
         if self.classifier_.record.get("indicators"):
             return chosen.astype(int)
-        return chosen_labels(self.classifier_, chosen)
+        return chosen_labels(self.classifier_.labels, chosen, multilabel=True)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(texts, classes), in the order of `classes_`."""
         return self._fitted().score(as_texts(X)).probabilities
+
+    def explain(self, X: Any, label: Any = None, top: int | None = TOP) -> list[dict[str, Any]]:
+        """For each text, the `top` phrases for and against its likeliest label, or `label`."""
+        return explain(self._fitted(), as_texts(X), label, top)
+
+    def top_phrases(self, top: int = TOP) -> dict[Any, list[dict[str, Any]]]:
+        """Each class's strongest phrases."""
+        return top_phrases(self._fitted(), top)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows for which `predict` is exactly right."""

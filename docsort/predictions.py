@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from docsort.data.labels import Label
 from docsort.models.classifier import Classifier
 
 
@@ -16,7 +17,9 @@ def predict_columns(
     known = scores.known.tolist()
     sure = (scores.known & (scores.confidence >= min_confidence)).tolist()
     columns: dict[str, list[Any]] = {
-        "label": _where(sure, chosen_labels(classifier, scores.chosen)),
+        "label": _where(
+            sure, chosen_labels(classifier.labels, scores.chosen, classifier.multilabel)
+        ),
         "confidence": _where(known, scores.confidence.tolist()),
         "status": [
             "ok" if is_sure else "unsure" if is_known else "no_known_text"
@@ -34,10 +37,10 @@ def predict_columns(
     return columns
 
 
-def chosen_labels(classifier: Classifier, chosen: np.ndarray) -> list[Any]:
+def chosen_labels(classes: list[Label], chosen: np.ndarray, multilabel: bool) -> list[Any]:
     """A label for each row of `chosen`, or a list of them for a multi-label model."""
-    labels = [classifier.labels[i] for i in np.nonzero(chosen)[1].tolist()]
-    if not classifier.multilabel:
+    labels = [classes[i] for i in np.nonzero(chosen)[1].tolist()]
+    if not multilabel:
         return labels
     ends = np.cumsum(chosen.sum(axis=1)).tolist()
     return [labels[start:end] for start, end in zip([0, *ends], ends, strict=False)]

@@ -9,7 +9,7 @@ from docsort.layers import LinearScores, TextFeatures
 from docsort.loading import check_model_path
 from docsort.manifest import linear_name, to_assets
 from docsort.models.classifier import Classifier
-from docsort.models.graphs import fast_logits, set_weights
+from docsort.models.graphs import fast_logits, set_weights, with_probabilities
 
 
 def keras_model(classifier: Classifier) -> keras.Model:
@@ -28,8 +28,7 @@ def keras_model(classifier: Classifier) -> keras.Model:
         sizes = len(classifier.featuriser.vocabulary), len(classifier.labels)
         parts.append(fast_logits(network.architecture, *sizes, features[:2], seed=0))
     logits = keras.layers.Add()(parts) if len(parts) > 1 else parts[0]
-    activation = "sigmoid" if classifier.multilabel else "softmax"
-    model = keras.Model(texts, keras.layers.Activation(activation)(logits), name="docsort")
+    model = keras.Model(texts, with_probabilities(logits, classifier.multilabel), name="docsort")
     set_weights(model, weights)
     return model
 

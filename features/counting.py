@@ -82,3 +82,55 @@ def weigh(
             counts[at] = tf * idf[columns[at]]
             squares += counts[at] * counts[at]
         counts[offsets[row] : offsets[row + 1]] *= np.float32(1 / np.sqrt(squares))
+
+
+@kernel
+def ngrams_starting(
+    symbols: np.ndarray, offsets: np.ndarray, shortest: int, longest: int
+) -> np.ndarray:
+    """How many of the n-grams of `ngram_keys` start at each symbol."""
+    counts = np.empty(len(symbols), np.int64)
+    for row in range(len(offsets) - 1):
+        run = 0
+        for at in range(offsets[row + 1] - 1, offsets[row] - 1, -1):
+            run = run + 1 if symbols[at] >= 0 else 0
+            counts[at] = max(min(run, longest) - shortest + 1, 0)
+    return counts
+
+
+@kernel
+def share_out(
+    groups: np.ndarray,
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    group_offsets: np.ndarray,
+    first_length: int,
+    growth: int,
+    amounts: np.ndarray,
+    amount_columns: np.ndarray,
+    amount_offsets: np.ndarray,
+    width: int,
+) -> np.ndarray:
+    """The reverse of `tally`: hand each entry's amount back to the groups that it came from.
+
+    A group's k-th column is shared by `first_length + k * growth` groups, from that one on.
+    """
+    shares = np.zeros(len(groups))
+    entries = np.empty(width, np.int32)
+    counts = np.zeros(len(amounts), np.float32)
+    for row in range(len(offsets) - 1):
+        for entry in range(amount_offsets[row], amount_offsets[row + 1]):
+            entries[amount_columns[entry]] = entry
+        for group in groups[offsets[row] : offsets[row + 1]]:
+            for at in range(group_offsets[group], group_offsets[group + 1]):
+                if columns[at] >= 0:
+                    counts[entries[columns[at]]] += 1
+        for place in range(offsets[row], offsets[row + 1]):
+            length = first_length
+            for at in range(group_offsets[groups[place]], group_offsets[groups[place] + 1]):
+                if columns[at] >= 0:
+                    entry = entries[columns[at]]
+                    for step in range(length):
+                        shares[place + step] += amounts[entry] / (counts[entry] * length)
+                length += growth
+    return shares

@@ -10,23 +10,23 @@ label li link main mark meta nav o:p ol option p pre s script section select sma
 strong style sub sup table tbody td tfoot th thead title tr tt u ul wbr
 """
 # Only HTML's own names, and only attributes with values: "a<b and c>d" and "<ENTER>" are text.
-_TAG = re.compile(
+TAG = re.compile(
     rf"""</?(?i:{"|".join(_TAG_NAMES.split())})"""
     r"""(?:\s++[\w:-]++\s*+=\s*+(?:"[^"<>]*+"|'[^'<>]*+'|[^\s"'<>]++))*+\s*+/?>"""
 )
-_ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
-_ADDRESS = re.compile(r"\b(?i:https?://|ftp://|www\.)[!#-;=?-~]++")
+ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
+ADDRESS = re.compile(r"\b(?i:https?://|ftp://|www\.)[!#-;=?-~]++")
 _SOFT_HYPHEN = "\u00ad"  # The tokeniser reads through it, so "caf&eacute;s" stays one word.
 
 
 def blank_markup(text: str, *, keep_addresses: bool) -> str:
     """`text` at the same length, with HTML tags blanked and entities decoded."""
     if "<" in text:
-        text = _TAG.sub(_blank, text)
+        text = TAG.sub(_blank, text)
     if not keep_addresses and ("://" in text or "www." in text.lower()):
-        text = _ADDRESS.sub(_blank, text)
+        text = ADDRESS.sub(_blank, text)
     if "&" in text:
-        text = _ENTITY.sub(_decode, text)
+        text = ENTITY.sub(_decode, text)
     return text
 
 

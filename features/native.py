@@ -56,6 +56,11 @@ def core_count() -> int:
     return int(vars(numba.config)["NUMBA_NUM_THREADS"])
 
 
+def threads_for(work: int, worth_a_thread: int) -> int:
+    """Waking a thread takes a tenth of a millisecond, so each must get a few times that to do."""
+    return max(min(core_count(), int(work) // worth_a_thread), 1)
+
+
 @cache
 def _pool(process: int) -> ThreadPoolExecutor:
     """One pool for each process id, since threads do not survive a fork."""

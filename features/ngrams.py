@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from docsort.data.errors import InputError
-from docsort.features.counting import ngram_keys, tally, weigh
+from docsort.features.counting import ngram_keys, ngrams_starting, share_out, tally, weigh
 from docsort.features.hashing import SPREAD, build_table, look_up
 from docsort.features.native import in_parallel
-from docsort.features.ragged import Ragged, sections_of_size
+from docsort.features.ragged import Ragged, offsets_of, sections_of_size
 from docsort.features.scanning import code_points
 from docsort.features.tokens import Tokens
 from docsort.features.vocabulary import Vocabulary
@@ -110,12 +110,29 @@ class TfidfNgrams:
         weigh(*rows, self.idf, self.spec.sublinear)
         return rows
 
-    def names(self) -> list[str]:
-        """The words of each column. Character n-grams are hashed, and have no names."""
+    def share_out(self, tokens: Tokens, rows: SparseRows) -> np.ndarray:
+        """Divide each entry of `rows` among the tokens that made it, and sum for each token."""
+        ids, words = tokens.ids, self.spec.unit == "word"
+        if words:
+            symbols = Ragged(self.vocabulary.look_up(tokens.words)[ids.values], ids.offsets)
+            starting = ngrams_starting(
+                symbols.values, ids.offsets, self.spec.shortest, self.spec.longest
+            )
+            groups = np.arange(len(ids.values), dtype=np.int32)
+            columns = Ragged(self._columns(symbols).values, offsets_of(starting))
+        else:
+            groups, columns = ids.values, self._columns(_characters(tokens.words))
+        lengths = (self.spec.shortest, 1) if words else (1, 0)
+        return share_out(
+            groups, ids.offsets, columns.values, columns.offsets, *lengths, *rows, len(self)
+        )
+
+    def names(self, columns: np.ndarray | slice = slice(None)) -> list[str]:
+        """The words of these columns. Character n-grams are hashed, and have no names."""
         if self.spec.unit != "word":
             raise InputError("Only word n-grams have names.")
         shifts = np.arange(self.spec.longest, dtype=np.uint64)[::-1] * np.uint64(_WORD_BITS)
-        digits = (self.keys[:, None] >> shifts) & np.uint64(MOST_WORDS)
+        digits = (self.keys[columns, None] >> shifts) & np.uint64(MOST_WORDS)
         words = self.vocabulary.words
         return [" ".join(words[digit - 1] for digit in row if digit) for row in digits.tolist()]
 

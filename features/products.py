@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from docsort.features.native import core_count, in_parallel, inlined, kernel
+from docsort.features.native import in_parallel, inlined, kernel, threads_for
 from docsort.features.ragged import even_sections
 
-_WORTH_A_THREAD = 1 << 20  # Multiplications.
+_WORTH_A_THREAD = 1 << 21  # Multiplications.
 
 
 @inlined
@@ -39,7 +39,7 @@ def sparse_times_dense(
     offsets = offsets.astype(np.int64, copy=False)
     dense = np.ascontiguousarray(dense, np.float32)
     out = np.zeros((len(offsets) - 1, dense.shape[1]), np.float32)
-    threads = min(core_count(), len(values) * dense.shape[1] // _WORTH_A_THREAD)
+    threads = threads_for(len(values) * dense.shape[1], _WORTH_A_THREAD)
     in_parallel(
         lambda rows: _multiply(values, columns, offsets[rows[0] :], dense, out[slice(*rows)]),
         even_sections(offsets, threads),
@@ -48,10 +48,15 @@ def sparse_times_dense(
 
 
 @kernel
-def dense_times_dense(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """left @ right. Unlike BLAS, it gives a row the same bits whatever rows come with it."""
-    out = np.zeros((len(left), right.shape[1]), np.float32)
-    every = np.arange(len(right))
+def sampled_product(
+    left: np.ndarray, right: np.ndarray, columns: np.ndarray, offsets: np.ndarray
+) -> np.ndarray:
+    """The entries of left @ right.T at the places of a CSR matrix."""
+    out = np.empty(len(columns), np.float32)
     for row in range(len(left)):
-        add_rows(out[row], left[row], every, right)
+        for at in range(offsets[row], offsets[row + 1]):
+            total = np.float32(0)
+            for i in range(left.shape[1]):
+                total += left[row, i] * right[columns[at], i]
+            out[at] = total
     return out

@@ -17,7 +17,7 @@ _UNSPACED_SCRIPTS = ("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KA
 _UNSPACED_SCRIPTS += ("THAI", "LAO", "KHMER", "MYANMAR")
 
 
-def _kind(character: str) -> int:
+def kind_of(character: str) -> int:
     category, name = unicodedata.category(character), unicodedata.name(character, "")
     if name.startswith("VARIATION SELECTOR") or (category == "Cf" and character != "\u200b"):
         return INVISIBLE
@@ -30,7 +30,7 @@ def _kind(character: str) -> int:
 
 # Filled as characters are met: classifying all of Unicode would add a second to every start.
 _KINDS = np.zeros(0x110000, np.uint8)
-_KINDS[:128] = [_kind(chr(code)) for code in range(128)]
+_KINDS[:128] = [kind_of(chr(code)) for code in range(128)]
 
 
 def code_points(texts: Sequence[str]) -> Ragged:
@@ -43,7 +43,7 @@ def scan(texts: Sequence[str], keep_symbols: bool) -> tuple[str, Ragged, np.ndar
     """The distinct spellings (a line each), each text as indices into them, and (n, 2) spans."""
     codes = code_points(texts)
     for code in set(_unseen(codes.values, _KINDS).tolist()):
-        _KINDS[code] = _kind(chr(code))
+        _KINDS[code] = kind_of(chr(code))
     spellings, ids, offsets, spans = _scan(codes.values, codes.offsets, _KINDS, keep_symbols)
     return spellings.tobytes().decode("utf-32-le"), Ragged(ids, offsets), spans
 

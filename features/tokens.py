@@ -59,7 +59,8 @@ class Tokenizer:
     def __call__(self, texts: Sequence[str], *, spans: bool = False) -> Tokens:
         if isinstance(texts, str):
             raise InputError("Expected a list of texts, not one string. Pass [text].")
-        chunks = in_parallel(self._scan, text_chunks(texts))
+        sections = sections_of_size(offsets_of(map(len, texts)), _CHUNK_CHARACTERS)
+        chunks = in_parallel(self._scan, [texts[start:stop] for start, stop in sections])
         words, codes = _number(chain.from_iterable(chunk[0] for chunk in chunks), self.stop_words)
         rows, kept_spans = [], []
         for (_, ids, places), start in zip(
@@ -79,12 +80,6 @@ class Tokenizer:
 def fold(text: str) -> str:
     """The form in which words are compared."""
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-
-
-def text_chunks(texts: Sequence[str], characters: int = _CHUNK_CHARACTERS) -> list[Sequence[str]]:
-    """`texts` in runs that are small enough to process at once."""
-    sections = sections_of_size(offsets_of(map(len, texts)), characters)
-    return [texts[start:stop] for start, stop in sections]
 
 
 def _number(spellings: Iterable[str], leave_out: Sequence[str]) -> tuple[list[str], np.ndarray]:

@@ -1,19 +1,34 @@
 """A whole trained model as arrays: raw text in, probabilities out, without TensorFlow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from itertools import starmap
+from typing import Any, TypeVar
 
 import numpy as np
 
 from docsort.data.labels import Label
 from docsort.features.featuriser import Featuriser
 from docsort.features.native import core_count, in_parallel
-from docsort.features.tokens import Tokens, text_chunks
+from docsort.features.ngrams import SparseRows
+from docsort.features.ragged import offsets_of, sections_of_size
+from docsort.features.tokens import Tokens
 from docsort.models.linear import LinearModel
 from docsort.models.network import Network
 
-_CHUNK_CHARACTERS = 1 << 20
+Result = TypeVar("Result")
+
+_CHUNK_CHARACTERS = 1 << 21
+_ROW_CHARACTERS = 100  # What a row's own arrays are worth, however short its text.
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Documents' logits, and the features that they came from."""
+
+    logits: np.ndarray
+    rows: list[SparseRows]  # For each linear part.
+    pooled: tuple[np.ndarray, np.ndarray] | None  # From `Network.pool`.
 
 
 @dataclass(frozen=True)
@@ -56,14 +71,8 @@ class Classifier:
     def multilabel(self) -> bool:
         return self.decision is not None
 
-    @property
-    def label_type(self) -> type:
-        types = set(map(type, self.labels))
-        return types.pop() if len(types) == 1 else float
-
     def score(self, texts: Sequence[str]) -> Scores:
-        share = max(sum(map(len, texts)) // core_count() + 1, _CHUNK_CHARACTERS // 32)
-        chunks = in_parallel(self._score_chunk, text_chunks(texts, min(share, _CHUNK_CHARACTERS)))
+        chunks = in_chunks(lambda rows: self._score_chunk(texts[rows]), texts)
         logits, known = map(np.concatenate, zip(*chunks, strict=True))
         return self.decide(logits, known)
 
@@ -75,17 +84,26 @@ class Classifier:
         chosen = self.decision.choose(found)
         return Scores(found, chosen, np.where(chosen, found, 1 - found).prod(axis=1), known)
 
-    def logits(self, tokens: Tokens) -> np.ndarray:
+    def read(self, tokens: Tokens) -> Reading:
+        rows = [ngrams.transform(tokens) for ngrams in self.featuriser.ngrams]
         logits = np.zeros((len(tokens), len(self.labels)), np.float32)
-        for ngrams, linear in zip(self.featuriser.ngrams, self.linears, strict=True):
-            logits += linear.logits(ngrams.transform(tokens))
-        if self.network:
-            logits += self.network.logits(self.featuriser.vocabulary.encode(tokens))
-        return logits
+        for linear, block in zip(self.linears, rows, strict=True):
+            logits += linear.logits(block)
+        if not self.network:
+            return Reading(logits, rows, None)
+        pooled = self.network.pool(self.featuriser.vocabulary.encode(tokens))
+        return Reading(logits + self.network.head(pooled[0]), rows, pooled)
 
     def _score_chunk(self, texts: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
         tokens = self.featuriser.tokenizer(texts)
-        return self.logits(tokens), self.featuriser.known(tokens)
+        return self.read(tokens).logits, self.featuriser.known(tokens)
+
+
+def in_chunks(function: Callable[[slice], Result], texts: Sequence[str]) -> list[Result]:
+    """Call `function` on runs of rows that share the cores and bound the memory."""
+    offsets = offsets_of(map(len, texts)) + _ROW_CHARACTERS * np.arange(len(texts) + 1)
+    size = np.clip(offsets[-1] // core_count() + 1, _CHUNK_CHARACTERS // 32, _CHUNK_CHARACTERS)
+    return in_parallel(function, starmap(slice, sections_of_size(offsets, int(size))))
 
 
 def probabilities(logits: np.ndarray, multilabel: bool) -> np.ndarray:

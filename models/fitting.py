@@ -9,9 +9,10 @@ import numpy as np
 from docsort.data.errors import InputError
 from docsort.data.labels import Label
 from docsort.data.messages import counted, log
-from docsort.data.splits import related_rows
+from docsort.data.splits import folds, related_rows
 from docsort.features.featuriser import Featuriser
-from docsort.models.classifier import Classifier
+from docsort.features.vocabulary import Vocabulary
+from docsort.models.classifier import Classifier, probabilities
 from docsort.models.decisions import tilt_for_macro_f1, tune_thresholds
 from docsort.models.job import Job
 from docsort.models.linear_search import LinearSearch
@@ -62,6 +63,9 @@ def fit_classifier(
         else:
             classifier.featuriser.vocabulary = part.vocabulary
             classifier.network = part.finish().scaled(gain, shifts / len(kept))
+    if not (classifier.network or any(n.vocabulary for n in classifier.featuriser.ngrams)):
+        # Character n-grams are hashed, and `explain` needs words to show.
+        classifier.featuriser.vocabulary = Vocabulary.fit(job.tokens, 10_000, min_count=2)
     gains = dict(zip(kept, blend.gains.tolist(), strict=True))
     classifier.record = {
         "settings": asdict(settings),
@@ -74,8 +78,25 @@ def fit_classifier(
     return classifier
 
 
+def out_of_fold(
+    texts: Sequence[str], targets: Targets, related: np.ndarray, seed: int
+) -> np.ndarray:
+    """Each row's probabilities under an `nbsvm` that saw neither it nor a related row.
+
+    A row that cannot be held out without losing its class gets NaN.
+    """
+    recipe = RECIPES["nbsvm"]
+    validation = Validation(targets, folds(targets.members, related, 5, seed), shifting=True)
+    job = Job(Settings("nbsvm", seed=seed), recipe.tokenizer(texts), targets, related, validation)
+    blend = _blend(_validated_parts(recipe, job), validation)[1]
+    found = np.full(targets.members.shape, np.nan)
+    found[validation.rows] = probabilities(blend.logits, targets.multilabel)
+    return found
+
+
 def _warn_of_unused(settings: Settings, recipe: Recipe) -> None:
     unused = [] if recipe.network else ["vectors", "windows", "epochs", "mixed_precision"]
+    unused += ["device"] if not recipe.network and settings.device == "gpu" else []
     unused += [] if recipe.network and recipe.network.ndm else ["ndm_k", "ndm_zero_rate"]
     for name in unused:
         if getattr(settings, name) != getattr(Settings, name):

@@ -52,6 +52,10 @@ def stock_graph(
     return model
 
 
+def with_probabilities(logits: Any, multilabel: bool) -> Any:
+    return layers.Activation("sigmoid" if multilabel else "softmax", name="probabilities")(logits)
+
+
 def set_weights(model: keras.Model, weights: Weights) -> None:
     for name, arrays in weights.items():
         model.get_layer(name).set_weights(arrays)

@@ -3,7 +3,8 @@
 import keras
 import numpy as np
 
-from docsort.features.native import core_count, in_parallel, kernel
+from docsort.features.dense import empty_product, multiply, panels_of
+from docsort.features.native import kernel
 from docsort.features.ragged import Ragged
 from docsort.models.architecture import Architecture
 from docsort.models.pooling import pool, table_gradient
@@ -30,15 +31,13 @@ class ChannelLearner:
         self._kernel_optimizer = RowOptimizer(self.kernel, *rule, architecture.l2)
         self._kernel_rows = np.arange(len(kernel), dtype=np.int32)
         # Room for every word. Only the pages that a batch reaches are ever touched.
-        self._vectors = np.empty_like(embedding)
-        self._table = np.empty((len(embedding), len(kernel)), np.float32)
+        self._table = empty_product(len(embedding), panels_of(self.kernel.T))
         self._places = np.full(len(embedding), -1, np.int32)
 
     def forward(self, ids: np.ndarray, offsets: np.ndarray, bias: np.ndarray) -> np.ndarray:
         self._words, local = _distinct(ids, self._places)
-        self._ids = Ragged(local, offsets)
-        cuts = np.arange(core_count() + 1) * len(self._words) // core_count()
-        in_parallel(self._project, map(slice, cuts[:-1], cuts[1:]))
+        self._ids, rows = Ragged(local, offsets), np.arange(len(self._words), dtype=np.int32)
+        multiply(self.embedding, self._words, panels_of(self.kernel.T), self._table, rows)
         pooled, self._ends = pool(self._architecture, self._table, self._ids, bias)
         return pooled
 
@@ -47,14 +46,11 @@ class ChannelLearner:
         by_word, by_column, bias = table_gradient(
             self._architecture, upstream, self._ends, self._ids, len(self._words)
         )
-        # The embedding goes first: it needs the old kernel, and `_vectors` keeps its old rows.
-        self._embedding_optimizer.step(np.float32(rate), self._words, by_word, self.kernel)
-        self._kernel_optimizer.step(np.float32(rate), self._kernel_rows, by_column, self._vectors)
+        by_column = by_column._replace(columns=self._words.take(by_column.columns))
+        old_kernel = self.kernel.copy()
+        self._kernel_optimizer.step(np.float32(rate), self._kernel_rows, by_column, self.embedding)
+        self._embedding_optimizer.step(np.float32(rate), self._words, by_word, old_kernel)
         return bias
-
-    def _project(self, rows: slice) -> None:
-        np.take(self.embedding, self._words[rows], axis=0, out=self._vectors[rows], mode="clip")
-        np.matmul(self._vectors[rows], self.kernel.T, out=self._table[rows])
 
 
 @kernel

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from docsort.features.ngrams import SparseRows
-from docsort.features.products import sparse_times_dense
+from docsort.features.products import sampled_product, sparse_times_dense
 
 SMALLEST_SQUARE = 1e-12
 
@@ -39,9 +39,16 @@ class LinearModel:
         return replace(self, gain=gain.astype(np.float32), bias=bias.astype(np.float32))
 
     def logits(self, rows: SparseRows) -> np.ndarray:
-        return self.factors(rows) * sparse_times_dense(*rows, self._tables[0]) + self.bias
+        return self._factors(rows) * sparse_times_dense(*rows, self._tables[0]) + self.bias
 
-    def factors(self, rows: SparseRows) -> np.ndarray:
+    def terms(self, rows: SparseRows, directions: np.ndarray) -> np.ndarray:
+        """What each entry of `rows` adds to `logits · direction`, for its document's direction."""
+        mixes = self._factors(rows) * directions
+        if self.kernel.shape[1] == 1:
+            mixes = mixes.sum(axis=1, keepdims=True)
+        return rows.values * sampled_product(mixes, self._tables[0], *rows[1:])
+
+    def _factors(self, rows: SparseRows) -> np.ndarray:
         """What multiplies `x @ kernel`, for each document and class."""
         if self.squares is None:
             return np.tile(self.gain, (len(rows.offsets) - 1, 1))

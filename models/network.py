@@ -5,12 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from docsort.features.products import dense_times_dense
+from docsort.features.dense import dense_times_dense, empty_product, multiply, panels_of
 from docsort.features.ragged import Ragged
 from docsort.models.architecture import Architecture, Weights
 from docsort.models.pooling import pool
-
-_BLOCK = 128  # Words.
 
 
 class Network:
@@ -30,48 +28,57 @@ class Network:
         return Network(self.architecture, self.weights | {"logits": head})
 
     def logits(self, ids: Ragged) -> np.ndarray:
-        features = self.activate(np.hstack([pooled for pooled, _ in self.pool(ids)]))
-        if self.architecture.hidden:
-            features = self.hidden(features)
-        kernel, bias = self.weights["logits"]
-        return dense_times_dense(features, kernel) + bias
+        return self.head(self.pool(ids)[0])
 
-    def pool(self, ids: Ragged) -> list[tuple[np.ndarray, np.ndarray]]:
-        """What `pooling.pool` gives, for each channel."""
-        return [
+    def pool(self, ids: Ragged) -> tuple[np.ndarray, np.ndarray]:
+        """Each filter's activation and where its winning window ends, channel after channel."""
+        channels = [
             pool(self.architecture, table.holding(ids.values), ids, self.weights[name][2])
             for name, table in zip(self.architecture.channel_names, self._tables, strict=True)
         ]
+        pooled, ends = map(np.hstack, zip(*channels, strict=True))
+        tanh = self.architecture.activation == "tanh"
+        return np.tanh(pooled) if tanh else np.maximum(pooled, 0), ends
 
-    def activate(self, pooled: np.ndarray) -> np.ndarray:
-        return np.tanh(pooled) if self.architecture.activation == "tanh" else np.maximum(pooled, 0)
+    def head(self, features: np.ndarray) -> np.ndarray:
+        kernel, bias = self.weights["logits"]
+        last = self._hidden(features) if self.architecture.hidden else features
+        return dense_times_dense(last, kernel) + bias
 
-    def hidden(self, features: np.ndarray) -> np.ndarray:
+    def slopes(self, features: np.ndarray, directions: np.ndarray) -> np.ndarray:
+        """What a unit of each feature adds to `logits · direction`, for each document.
+
+        A hidden layer is held as it is: the same units on, and the same length to divide by.
+        """
+        slopes = directions @ self.weights["logits"][0].T
+        if not self.architecture.hidden:
+            return slopes
+        gated = slopes * (self._hidden(features) > 0)
+        return gated @ self.weights["hidden"][0].T / _lengths(features)
+
+    def _hidden(self, features: np.ndarray) -> np.ndarray:
         kernel, bias = self.weights["hidden"]
-        lengths = np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-7)
-        return np.maximum(dense_times_dense(features / lengths, kernel) + bias, 0)
+        return np.maximum(dense_times_dense(features / _lengths(features), kernel) + bias, 0)
+
+
+def _lengths(features: np.ndarray) -> np.ndarray:
+    return np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-7)
 
 
 class _Table:
-    """`embedding @ kernel.T`, computed as words are met, so that a short job starts at once.
-
-    It fills in fixed blocks because BLAS rounds a row differently in products of different shapes.
-    """
+    """`embedding @ kernel.T`, computed as words are met, so that a short job starts at once."""
 
     def __init__(self, embedding: np.ndarray, kernel: np.ndarray) -> None:
-        self._embedding, self._kernel = embedding, kernel
-        self._rows = np.empty((len(embedding), len(kernel)), np.float32)
-        self._missing = np.ones(-(-len(embedding) // _BLOCK), bool)
+        self._embedding, self._panels = embedding, panels_of(kernel.T)
+        self._rows = empty_product(len(embedding), self._panels)
+        self._missing = np.ones(len(embedding), bool)
         self._lock = threading.Lock()
 
     def holding(self, ids: np.ndarray) -> np.ndarray:
         """The table, in which at least the rows `ids` are filled."""
-        if self._missing.any():
-            wanted = np.zeros_like(self._missing)
-            wanted[ids // _BLOCK] = True
+        if len(wanted := ids[self._missing[ids]]):
             with self._lock:
-                for block in np.flatnonzero(wanted & self._missing):
-                    rows = slice(block * _BLOCK, (block + 1) * _BLOCK)
-                    np.matmul(self._embedding[rows], self._kernel.T, out=self._rows[rows])
-                    self._missing[block] = False
+                words = np.unique(wanted[self._missing[wanted]])
+                multiply(self._embedding, words, self._panels, self._rows, words)
+                self._missing[words] = False
         return self._rows

@@ -88,9 +88,9 @@ class FixedRun(NetworkRun):
         with track("Training", epochs * trainer.batches.count(rows)) as advance:
             for epoch in range(1, epochs + 1):
                 total = 0.0
-                for loss in trainer.epoch(rows):
+                for steps, loss in trainer.epochs(rows):
                     total += loss
-                    advance()
+                    advance(steps)
                 networks = [trainer.network() for _ in self._job.validation.folds]
                 self._note(epoch, total / len(rows), self._score(start, networks))
         self._network = trainer.network()
@@ -140,23 +140,20 @@ class _Averaged:
 
     def __init__(self, trainer: Trainer, rows: np.ndarray) -> None:
         self._trainer, self.rows = trainer, rows
-        self._steps_taken = self._samples = 0
+        self._samples = 0
         self.network = trainer.network()
 
     @property
     def steps(self) -> int:
         return self._trainer.batches.count(self.rows)
 
-    def train(self, epochs: int, advance: Callable[[], None]) -> float:
+    def train(self, epochs: int, advance: Callable[[int], None]) -> float:
         """Gives the mean loss."""
         total, every = 0.0, max(min(_AVERAGE_EVERY, self.steps), self.steps // 16)
-        for _ in range(epochs):
-            for loss in self._trainer.epoch(self.rows):
-                total += loss
-                self._steps_taken += 1
-                if self._steps_taken % every == 0:
-                    self._sample()
-                advance()
+        for steps, loss in self._trainer.epochs(self.rows, epochs, every):
+            total += loss
+            self._sample()
+            advance(steps)
         return total / (epochs * len(self.rows))
 
     def _sample(self) -> None:

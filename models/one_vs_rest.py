@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 _SMOOTHING = 0.02
+_WARM_TOLERANCE = 0.3  # A good start may meet the usual one before the new rows have had any say.
 _ENTRIES_IN_MEMORY = 150_000_000  # Each thread needs its own copy of the matrix, at 16 bytes each.
 
 
@@ -29,7 +30,11 @@ class OneVsRest:
         self.classes = [1] if self._binary else list(range(targets.classes))
 
     def fit(
-        self, rows: np.ndarray, cost: float, start: np.ndarray | None, advance: Callable[[], None]
+        self,
+        rows: np.ndarray,
+        cost: float,
+        start: np.ndarray | None,
+        advance: Callable[[int], None],
     ) -> tuple[LinearModel, np.ndarray]:
         """The model, and the solver's own weights, which a later fit can `start` from."""
         width = self._matrix.shape[1]
@@ -49,11 +54,11 @@ class OneVsRest:
             problem.fill(scales[place] if self._recipe.naive_bayes else None)
             solution[place] = problem.solve(
                 *(rows, positive, self._recipe.loss, self._costs(label, cost)),
-                self._recipe.tolerance,
+                self._recipe.tolerance * (1 if start is None else _WARM_TOLERANCE),
                 None if start is None else start[place].astype(np.float64),
             )
             idle.append(problem)
-            advance()
+            advance(1)
 
         in_parallel(solve, range(len(self.classes)), len(idle))
         return self._model(solution, scales), solution

@@ -6,12 +6,12 @@ once (`table = vectors @ kernel.T`) and the rest is look-ups, additions and maxi
 
 import numpy as np
 
-from docsort.features.native import core_count, in_parallel, kernel, prefetch
+from docsort.features.native import in_parallel, kernel, prefetch, threads_for
 from docsort.features.ngrams import SparseRows
 from docsort.features.ragged import Ragged, even_sections
 from docsort.models.architecture import Architecture
 
-_WORTH_A_THREAD = 1 << 18  # Additions.
+_WORTH_A_THREAD = 1 << 21  # Additions.
 _NEGLIGIBLE = 1e-12  # Smaller gradients move no weight, and their squares are slow denormals.
 
 
@@ -30,7 +30,7 @@ def pool(
         rows = slice(*section)
         _pool(table, ids.values, ids.offsets[rows.start :], *layout, bias, pooled[rows], ends[rows])
 
-    threads = min(core_count(), len(ids.values) * table.shape[1] // _WORTH_A_THREAD)
+    threads = threads_for(len(ids.values) * table.shape[1], _WORTH_A_THREAD)
     in_parallel(run, even_sections(ids.offsets, threads))
     return pooled, ends
 
@@ -101,14 +101,15 @@ def _route(
     values = np.empty(widths.sum() * len(ends) + 1, np.float32)
     words = np.empty(len(values), np.int32)
     column_offsets = np.zeros(widths.sum() + 1, np.int64)
-    size = column = 0
+    size, column = np.uint64(0), 0
     for level in range(len(widths) - 1 if len(ids) else 0):
         for unit in range(widths[level]):
             for document in range(len(ends)):
                 at = offsets[document] + ends[document, unit] - level
                 inside = (at >= offsets[document]) & (at < offsets[document + 1])
-                values[size], words[size] = upstream[document, unit], ids[at * inside]
-                size += inside & (abs(values[size]) > _NEGLIGIBLE)
+                value = upstream[document, unit]
+                values[size], words[size] = value, ids[np.uint64(at * inside)]
+                size += np.uint64(inside & (abs(value) > _NEGLIGIBLE))
             column += 1
             column_offsets[column] = size
     return values[:size], words[:size], column_offsets

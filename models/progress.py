@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import count
 
 from docsort.data.messages import log
 
@@ -13,8 +12,8 @@ _SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def track(description: str, steps: int) -> Iterator[Callable[[], None]]:
-    """Gives a function to call after each step. A terminal gets a bar, a log file lines."""
+def track(description: str, steps: int) -> Iterator[Callable[[int], None]]:
+    """Gives a function to tell of steps done. A terminal gets a bar, a log file lines."""
     if not (log.isEnabledFor(logging.INFO) and sys.stderr.isatty()):
         yield _line_writer(description, steps)
         return
@@ -23,16 +22,16 @@ def track(description: str, steps: int) -> Iterator[Callable[[], None]]:
 
     with Progress(console=Console(stderr=True), transient=True, refresh_per_second=4) as bar:
         task = bar.add_task(description, total=steps)
-        yield lambda: bar.advance(task)
+        yield lambda done: bar.advance(task, done)
 
 
-def _line_writer(description: str, steps: int) -> Callable[[], None]:
+def _line_writer(description: str, steps: int) -> Callable[[int], None]:
     start = written = time.monotonic()
-    counter = count(1)
+    done = 0
 
-    def advance() -> None:
-        nonlocal written
-        done, now = next(counter), time.monotonic()
+    def advance(more: int) -> None:
+        nonlocal done, written
+        done, now = done + more, time.monotonic()
         if now - written >= _SECONDS_BETWEEN_LINES:
             written = now
             left = (now - start) * (steps - done) / done

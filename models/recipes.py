@@ -15,7 +15,7 @@ class LinearRecipe:
     ngrams: NgramSpec
     loss: Literal["logistic", "svm"] = "svm"
     naive_bayes: bool = True  # Whether each class scales the columns by its log-ratios.
-    costs: tuple[float, ...] = (0.25, 1.0, 4.0)  # The values of C to try, in order.
+    costs: tuple[float, ...] = (0.25, 2.0)  # The values of C to try, in order.
     tolerance: float = 0.03
     most_tokens: int | None = None  # With more text than this, learn from a sample of the rows.
 

@@ -6,12 +6,13 @@ that sat out n steps catches up with rho^n, so the result is that of the dense o
 
 import numpy as np
 
-from docsort.features.native import core_count, in_parallel, kernel, prefetch
+from docsort.features.native import in_parallel, kernel, prefetch, threads_for
 from docsort.features.ngrams import SparseRows
 from docsort.features.products import add_rows
 from docsort.features.ragged import even_sections
 
 _FLOOR = np.float32(1e-30)  # Far below epsilon, and keeps decaying accumulators from denormals.
+_WORTH_A_THREAD = 1 << 22  # Multiplications.
 _ROW_COST = 12  # Updating a row costs about as much as this many terms of its gradient.
 
 
@@ -41,7 +42,8 @@ class RowOptimizer:
             )
 
         costs = offsets + _ROW_COST * np.arange(len(offsets))
-        in_parallel(run, even_sections(costs, core_count()))
+        threads = threads_for(costs[-1] * source.shape[1], _WORTH_A_THREAD)
+        in_parallel(run, even_sections(costs, threads))
 
 
 @kernel

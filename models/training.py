@@ -7,7 +7,6 @@ from typing import Any
 import keras
 import numpy as np
 import tensorflow as tf
-from threadpoolctl import threadpool_limits
 
 from docsort.data.pipelines import Batches
 from docsort.features.ragged import Ragged
@@ -19,8 +18,8 @@ from docsort.models.network import Network
 from docsort.models.schedule import Schedule
 from docsort.models.targets import Targets
 
-# Each Trainer traces its step once. TensorFlow takes several Trainers for one function gone wrong.
-tf.get_logger().addFilter(lambda record: "Trainer._next_step" not in record.getMessage())
+# Each Trainer traces its steps once. TensorFlow takes several Trainers for one function gone wrong.
+tf.get_logger().addFilter(lambda record: "Trainer._take_steps" not in record.getMessage())
 
 
 class Trainer:
@@ -52,17 +51,19 @@ class Trainer:
                 for name in architecture.channel_names:
                     self._attach_learner(name, *weights[name][:2])
             self._optimizer.build(self._model.trainable_variables)
-        self._compiled_step = tf.function(self._next_step, autograph=False)
+        self._compiled = tf.function(self._take_steps, autograph=False)
 
-    def epoch(self, rows: np.ndarray) -> Iterator[float]:
-        """One shuffled pass over `rows`, giving each batch's summed loss as it is trained on."""
-        dataset = self.batches.epoch(rows, self._rng)
+    def epochs(
+        self, rows: np.ndarray, passes: int = 1, stride: int = 16
+    ) -> Iterator[tuple[int, float]]:
+        """Shuffled passes over `rows`, in runs of `stride` steps. Gives each run's length and loss."""
+        dataset = self.batches.epochs(rows, self._rng, passes)
         batches = iter(dataset)
-        with threadpool_limits(1, "blas"):  # The learners share products among their own threads.
-            for _ in range(len(dataset)):
-                with self._device():
-                    loss = self._compiled_step(batches)
-                yield float(loss)
+        for left in range(len(dataset), 0, -stride):
+            steps = min(left, stride)
+            with self._device():
+                loss = self._compiled(batches, tf.constant(steps))
+            yield steps, float(loss)
 
     def network(self) -> Network:
         """A copy of the network as it stands."""
@@ -82,23 +83,27 @@ class Trainer:
         layer.learner = ChannelLearner(self._architecture, embedding, kernel, self._optimizer)
         self._learners[name] = layer.learner
 
-    def _next_step(self, batches: Iterator[Any]) -> tf.Tensor:
+    def _take_steps(self, batches: Iterator[Any], steps: tf.Tensor) -> tf.Tensor:
         strategy = self._hardware.strategy
-        return strategy.reduce("SUM", strategy.run(self._step, next(batches)), axis=None)
+
+        def step(done: tf.Tensor, total: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+            losses = strategy.run(self._step, next(batches))
+            return done + 1, total + strategy.reduce("SUM", losses, axis=None)
+
+        return tf.while_loop(lambda done, _: done < steps, step, (0, 0.0), parallel_iterations=1)[1]
 
     def _step(self, inputs: Any, members: tf.Tensor) -> tf.Tensor:
         """Every replica is handed the whole batch, and takes its own share of the rows."""
-        size = tf.cast(tf.shape(members)[0], tf.float32)
-        replica = tf.distribute.get_replica_context()
-        replicas = replica.num_replicas_in_sync
+        size, replica = tf.shape(members)[0], tf.distribute.get_replica_context()
+        replicas, number = replica.num_replicas_in_sync, replica.replica_id_in_sync_group
         if replicas > 1:
-            share = tf.range(replica.replica_id_in_sync_group, tf.shape(members)[0] + replicas)
-            share = share[:-replicas:replicas]
+            # Conv1D fails on no rows, so a replica without a share runs one that does not count.
+            share = tf.range(tf.minimum(number, size - 1), size, replicas)
             inputs, members = tf.gather(inputs, share), tf.gather(members, share)
         with tf.GradientTape() as tape:
             logits = self._model(inputs if self._hardware.stock else list(inputs), training=True)
-            loss = self._loss(members, logits)
-            objective = loss / size + sum(self._model.losses) / replicas
+            loss = self._loss(members, logits) * tf.cast(number < size, tf.float32)
+            objective = loss / tf.cast(size, tf.float32) + sum(self._model.losses) / replicas
         variables = self._model.trainable_variables
         # Keras' optimizers square an embedding's slices before summing repeated ids. Dense is safe.
         gradients = [tf.convert_to_tensor(g) for g in tape.gradient(objective, variables)]

@@ -46,7 +46,7 @@ class Validation:
     @classmethod
     def tenth(cls, targets: Targets, related: np.ndarray, seed: int) -> "Validation":
         held = hold_out(targets.members, related, 0.1, seed)
-        return cls(targets, [held] if held.any() else [])
+        return cls(targets, [held] if held.any() else [], shifting=targets.multilabel)
 
     @classmethod
     def enough(cls, targets: Targets, related: np.ndarray, seed: int) -> "Validation":

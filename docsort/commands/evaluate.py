@@ -10,6 +10,7 @@ from docsort.commands.options import option
 from docsort.data.atomic import check_writable
 from docsort.data.errors import InputError
 from docsort.data.options import ReadOptions
+from docsort.extras import needs_extra
 
 
 def evaluate(
@@ -35,14 +36,13 @@ def evaluate(
     from docsort.loading import read_classifier
 
     paths = list(dict.fromkeys(models or [options.DEFAULT_MODEL]))
-    reading = options.read_options(
-        text_column, label_column=label_column, label_separator=label_separator, encoding=encoding
-    )
+    reading = ReadOptions(tuple(text_column or ()), label_column, None, label_separator, encoding)
     if not data and (reading != ReadOptions() or corpora_dir):
         raise InputError("Options that say how to read rows need --data.")
     dataset = Dataset(data, None, reading, corpora_dir) if data else None
     if report:
-        from docsort.report.page import write_report
+        with needs_extra("report"):
+            from docsort.report.page import write_report
 
         if report.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"A report's file name must end in .html, unlike {report}.")

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 from docsort.data.errors import InputError
-from docsort.data.options import ReadOptions
 from docsort.data.output import SUFFIXES
 
 DEFAULT_MODEL = Path("model.keras")
@@ -45,10 +44,6 @@ MinConfidence = Annotated[
 ]
 Seed = Annotated[int, option("N", "The same seed gives the same splits and model.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
-
-
-def read_options(text_columns: list[str] | None, **others: str | None) -> ReadOptions:
-    return ReadOptions(tuple(text_columns or ()), **others)
 
 
 def refuse_file_names(texts: list[str]) -> None:

@@ -12,6 +12,7 @@ from docsort.commands import options
 from docsort.commands.options import option
 from docsort.data.atomic import check_writable
 from docsort.data.errors import InputError
+from docsort.data.labels import label_type
 from docsort.data.messages import counted, log
 from docsort.data.options import ReadOptions
 from docsort.data.output import FIELDS, open_output
@@ -48,12 +49,12 @@ def predict(
         from docsort.data.documents import read_documents
 
         trained_on = ReadOptions.from_json(classifier.record.get("data", {}).get("columns", {}))
-        reading = options.read_options(text_column, encoding=encoding)
+        reading = ReadOptions(tuple(text_column or ()), encoding=encoding)
         documents = read_documents(data or "-", reading, prefer=trained_on)
         batches = ((batch.table, batch.texts) for batch in documents)
     statuses: Counter[str] = Counter()
     fields = (*FIELDS, "top") if top else FIELDS
-    with open_output(out, fields, classifier.label_type, classifier.multilabel) as writer:
+    with open_output(out, fields, label_type(classifier.labels), classifier.multilabel) as writer:
         for table, batch in batches:
             columns = predict_columns(classifier, batch, min_confidence or 0.0, top)
             statuses.update(columns["status"])

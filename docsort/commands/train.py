@@ -10,6 +10,7 @@ from docsort.commands import options
 from docsort.commands.options import option
 from docsort.data.atomic import check_writable
 from docsort.data.messages import log
+from docsort.data.options import ReadOptions
 from docsort.models.settings import DEVICES, METRICS, MODELS, TEST_SIZE, VECTORS, Settings
 
 
@@ -73,12 +74,8 @@ def train(
         device=device,
         mixed_precision=mixed_precision,
     )
-    reading = options.read_options(
-        text_column,
-        label_column=label_column,
-        group_column=group_column,
-        label_separator=label_separator,
-        encoding=encoding,
+    reading = ReadOptions(
+        tuple(text_column or ()), label_column, group_column, label_separator, encoding
     )
     dataset = Dataset(data, test, reading, corpora_dir)
     check_model_path(out)

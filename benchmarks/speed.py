@@ -1,0 +1,183 @@
+"""Every speed ratio, with peak memory. Each side runs in its own process. Linux only."""
+
+import statistics
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import training_speed
+from common import (
+    DOCSORT,
+    in_new_process,
+    median_seconds,
+    parser,
+    print_table,
+    read_split,
+    run_command,
+)
+
+import docsort
+
+CORPORA = ("20news", "imdb", "agnews")
+Side = tuple[float, float]  # A figure, and peak MB.
+Rows = Iterator[list[str]]
+
+
+def row(what: str, corpus: Path, against: str, ours: Side, theirs: Side, unit: str) -> list[str]:
+    ratio = theirs[0] / ours[0] if unit == "s" else ours[0] / theirs[0]
+    shown = [f"{x:.3g} s" if unit == "s" else f"{x:,.0f} {unit}" for x in (ours[0], theirs[0])]
+    return [
+        what,
+        corpus.name,
+        against,
+        *shown,
+        f"**{ratio:.1f}×**",
+        f"{ours[1]:,.0f} / {theirs[1]:,.0f}",
+    ]
+
+
+def training(corpus: Path, device: str, mixed_precision: bool) -> Rows:
+    for model in "lsa-cnn", "kim-cnn", "tscnn":
+        work = in_new_process(training_speed.prepare, model, corpus)[0]
+        ours = in_new_process(training_speed.ours, work, device, mixed_precision)
+        for name, buckets in ("Keras, padded", False), ("Keras, buckets", True):
+            theirs = in_new_process(training_speed.plain, work, buckets)
+            yield row(f"Train `{model}`", corpus, name, ours, theirs, "docs/s")
+
+
+def _model_file(model: str, corpus: Path, folder: Path) -> Path:
+    """One epoch of `lsa-cnn` predicts as fast as ten."""
+    path = folder / f"{model}-{corpus.name}.keras"
+    if not path.exists():
+        quick = ["--epochs", 1] if model == "lsa-cnn" else []
+        run_command(*DOCSORT, "train", "--model", model, "--data", corpus, "--out", path, *quick)
+    return path
+
+
+def _predictions_a_second(corpus: Path, path: Path | None) -> float:
+    train, test = read_split(corpus)
+    if path:
+        model: Any = docsort.load(path)
+    else:
+        from rivals import FastText
+
+        model = FastText(epochs=1).fit(train.texts, train.labels)
+    return len(test) / median_seconds(lambda: model.predict(test.texts), repeats=5)
+
+
+def prediction(corpus: Path, folder: Path) -> Rows:
+    theirs = in_new_process(_predictions_a_second, corpus, None)
+    for model in "lsa-cnn", "nbsvm", "auto":
+        ours = in_new_process(_predictions_a_second, corpus, _model_file(model, corpus, folder))
+        yield row(f"Predict `{model}`", corpus, "fastText", ours, theirs, "docs/s")
+
+
+def _seconds_to_fit(corpus: Path, ours: bool) -> float:
+    from rivals import ScikitLearn, characters, words
+
+    train = read_split(corpus)[0]
+    model: Any = docsort.TextClassifier("nbsvm") if ours else ScikitLearn(words(3), characters(3))
+    return median_seconds(lambda: model.fit(train.texts, train.labels), 3 if ours else 1)
+
+
+def fitting(corpus: Path) -> Rows:
+    ours, theirs = (in_new_process(_seconds_to_fit, corpus, side) for side in (True, False))
+    yield row("Fit `nbsvm`", corpus, "scikit-learn", ours, theirs, "s")
+
+
+def _autotune(corpus: Path) -> tuple[float, float]:
+    from rivals import FastText
+
+    (train, test), model = read_split(corpus), FastText(autotune=True)
+    seconds = median_seconds(lambda: model.fit(train.texts, train.labels), 1)
+    return seconds, np.mean(np.array(model.predict(test.texts)) == test.labels)
+
+
+def _accuracy(corpus: Path, path: Path) -> float:
+    test = read_split(corpus)[1]
+    return docsort.load(path).score(test.texts, test.labels)
+
+
+def whole_run(corpus: Path, folder: Path) -> Rows:
+    path = folder / f"auto-{corpus.name}.keras"
+    ours = run_command(*DOCSORT, "train", "--data", corpus, "--out", path)
+    (seconds, accuracy), peak = in_new_process(_autotune, corpus)
+    what = f"Whole `auto` run ({in_new_process(_accuracy, corpus, path)[0]:.1%})"
+    yield row(what, corpus, f"fastText autotune ({accuracy:.1%})", ours, (seconds, peak), "s")
+
+
+def _svd(corpus: Path, to_match: float | None) -> tuple[float, float]:
+    """Seconds and captured variance. scikit-learn gets the fewest iterations that match ours."""
+    from sklearn.decomposition import TruncatedSVD
+
+    from docsort.features.lsa import column_factors
+    from docsort.features.ngrams import NgramSpec, TfidfNgrams
+    from docsort.models.recipes import RECIPES
+
+    tokens = RECIPES["lsa-cnn"].tokenizer(read_split(corpus)[0].texts)
+    matrix = TfidfNgrams.fit(tokens, NgramSpec("word", 1, 1, 30_000, sublinear=False))[1]
+    if to_match is None:
+        return median_seconds(lambda: column_factors(matrix, 300)), np.square(
+            column_factors(matrix, 300)
+        ).sum()
+    for iterations in range(3, 12):
+        svd = TruncatedSVD(300, n_iter=iterations, random_state=0)
+        if (captured := np.square(svd.fit_transform(matrix.T)).sum()) >= 0.999 * to_match:
+            break
+    return median_seconds(lambda: svd.fit_transform(matrix.T)), captured
+
+
+def lsa(corpus: Path) -> Rows:
+    (seconds, captured), peak = in_new_process(_svd, corpus, None)
+    (their_seconds, _), their_peak = in_new_process(_svd, corpus, captured)
+    yield row(
+        "LSA vectors", corpus, "`TruncatedSVD`", (seconds, peak), (their_seconds, their_peak), "s"
+    )
+
+
+def start_up(corpus: Path, folder: Path) -> Rows:
+    path, text = _model_file("auto", corpus, folder), "The shuttle reached orbit"
+    script = (
+        "import sys, keras, numpy, docsort.layers; "
+        "keras.models.load_model(sys.argv[1]).predict(numpy.array(sys.argv[2:], dtype=object))"
+    )
+    sides: list[Any] = []
+    for command in (*DOCSORT, "predict"), (sys.executable, "-c", script):
+        runs = [run_command(*command, path, text) for _ in range(3)]
+        sides.append(tuple(map(statistics.median, zip(*runs, strict=True))))
+    yield row("New process, one text, `auto`", corpus, "Keras' loader", sides[0], sides[1], "s")
+
+
+if __name__ == "__main__":
+    options = parser(__doc__)
+    parts = ["training", "fitting", "lsa", "whole-run", "prediction", "start-up"]
+    options.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    options.add_argument("--only", nargs="+", default=CORPORA, metavar="CORPUS")
+    options.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="for training")
+    options.add_argument("--mixed-precision", action="store_true")
+    options.add_argument("--models", type=Path, help="keep and reuse the trained models here")
+    given = options.parse_args()
+    with tempfile.TemporaryDirectory() as temporary:
+        models = given.models or Path(temporary)
+        measures = {
+            "training": lambda corpus: training(corpus, given.device, given.mixed_precision),
+            "fitting": fitting,
+            "lsa": lsa,
+            "whole-run": lambda corpus: (
+                () if corpus.name == "agnews" else whole_run(corpus, models)
+            ),
+            "prediction": lambda corpus: prediction(corpus, models),
+            "start-up": lambda corpus: start_up(corpus, models),
+        }
+        print_table(
+            ["What", "Corpus", "Against", "docsort", "Theirs", "Ratio", "Peak MB, ours / theirs"],
+            (
+                r
+                for part in given.parts
+                for name in given.only
+                for r in measures[part](given.corpora / name)
+            ),
+        )

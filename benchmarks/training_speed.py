@@ -1,0 +1,82 @@
+"""Documents a second in training: the fast path, and plain Keras on the same ids."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from common import median_seconds, read_split
+
+from docsort.features.ndm import select_by_ndm
+from docsort.features.pretrained import random_vectors
+from docsort.features.ragged import Ragged, offsets_of
+from docsort.features.vocabulary import Vocabulary
+from docsort.models.architecture import initial_weights
+from docsort.models.recipes import RECIPES, NetworkRecipe
+from docsort.models.settings import Settings
+from docsort.models.targets import Targets, encode_labels
+
+_DOCUMENTS = 1500
+
+
+@dataclass(frozen=True)
+class Work:
+    """A random sample of a corpus, cut at the 95th percentile of length."""
+
+    recipe: NetworkRecipe
+    words: int
+    documents: list[np.ndarray]
+    targets: Targets
+    width: int
+
+
+def prepare(model: str, corpus: Path) -> Work:
+    train, recipe = read_split(corpus)[0], RECIPES[model]
+    assert recipe.network
+    tokens, targets = recipe.tokenizer(train.texts), encode_labels(train.labels)[1]
+    if recipe.network.ndm:
+        k = 10_000 if corpus.name == "20news" else Settings.ndm_k  # The paper's, or the default.
+        vocabulary = select_by_ndm(tokens, targets.members, k)
+    else:
+        vocabulary = Vocabulary.fit(tokens, recipe.network.most_words)
+    ids = vocabulary.encode(tokens)
+    width = max(int(np.percentile(ids.lengths, 95)), 8)
+    rows = np.random.default_rng(0).permutation(len(ids))[:_DOCUMENTS]
+    documents = [ids[row][:width] for row in rows]
+    return Work(recipe.network, len(vocabulary), documents, targets.take(rows), width)
+
+
+def ours(work: Work, device: str = "cpu", mixed_precision: bool = False) -> float:
+    from docsort.models.hardware import choose_hardware
+    from docsort.models.training import Trainer
+
+    shape, rows = work.recipe.architecture, np.arange(len(work.documents))
+    vectors = random_vectors(work.words, shape.dimensions)
+    weights = initial_weights(shape, vectors, work.targets.classes, np.random.default_rng(0))
+    ids = Ragged(np.concatenate(work.documents), offsets_of(map(len, work.documents)))
+    hardware = choose_hardware(device, mixed_precision)
+    trainer = Trainer(shape, weights, work.recipe.schedule, ids, work.targets, hardware, 0)
+    list(trainer.epochs(rows))
+    return len(rows) / median_seconds(lambda: list(trainer.epochs(rows)))
+
+
+def plain(work: Work, buckets: bool) -> float:
+    import keras
+    import tensorflow as tf
+    from plain_keras import padded_batches, plain_network
+
+    from docsort.models.training import keras_optimizer
+
+    model = plain_network(work.recipe.architecture, work.words, work.targets.classes)
+    loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile(keras_optimizer(work.recipe.schedule), loss)
+    labels = work.targets.members.argmax(axis=1)
+    batches = padded_batches(work.documents, labels, None if buckets else work.width)
+    shapes = (
+        tf.TensorSpec((None, None if buckets else work.width), "int32"),
+        tf.TensorSpec((None,), "int64"),
+    )
+    dataset = tf.data.Dataset.from_generator(lambda: batches, output_signature=shapes).cache()
+    dataset = dataset.apply(tf.data.experimental.assert_cardinality(len(batches)))
+    list(dataset)
+    model.fit(dataset.take(len(batches) if model.jit_compile else 2), verbose=0, shuffle=False)
+    return len(labels) / median_seconds(lambda: model.fit(dataset, verbose=0, shuffle=False))

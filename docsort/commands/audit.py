@@ -1,0 +1,77 @@
+"""`docsort audit`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from docsort.commands import options
+from docsort.commands.options import option
+from docsort.data.atomic import check_writable
+from docsort.data.labels import label_type
+from docsort.data.messages import counted, listing, log
+from docsort.data.options import ReadOptions
+from docsort.data.output import check_format, open_output
+
+_SHOWN = 10
+
+
+def audit(
+    data: Annotated[str, option("PATH|CORPUS", "A labelled file or folder, or a corpus name.")],
+    test: options.Test = None,
+    out: Annotated[
+        Path | None, option("FILE", "Write the rows here, most doubtful first, to correct.")
+    ] = None,
+    seed: options.Seed = 0,
+    text_column: options.TextColumns = None,
+    label_column: options.LabelColumn = None,
+    group_column: options.GroupColumn = None,
+    label_separator: options.LabelSeparator = None,
+    encoding: options.Encoding = None,
+    corpora_dir: options.CorporaDir = None,
+    as_json: options.Json = False,
+) -> None:
+    """Check labelled rows for imbalance, copies, overlap with a test file and wrong labels."""
+    from docsort import auditing
+    from docsort.data.dataset import Dataset
+    from docsort.printing import print_json
+
+    reading = ReadOptions(
+        tuple(text_column or ()), label_column, group_column, label_separator, encoding
+    )
+    dataset = Dataset(data, test, reading, corpora_dir)
+    if out:
+        check_format(out)
+        check_writable(out, dataset.paths)
+    rows = dataset.training_rows()
+    found = auditing.audit(rows, dataset.test_rows(rows.options), seed)
+    if out:
+        kind = label_type([entry["label"] for entry in found.summary["classes"]])
+        with open_output(out, list(found.rows), kind, rows.multilabel) as writer:
+            writer.write(None, found.rows)
+        log.info(f"Wrote {out}. Correct its label column, and train on it.")
+    suspects = min(len(found.summary["problems"]["probably_mislabelled"]), _SHOWN)
+    worst = [{name: cells[i] for name, cells in found.rows.items()} for i in range(suspects)]
+    if as_json:
+        print_json(found.summary | {"most_doubtful": worst})
+        return
+    _show(found.summary, worst)
+    if worst and not out:
+        print("\nAdd --out FILE to get every row, most doubtful first, as a file to correct.")
+
+
+def _show(summary: dict[str, Any], worst: list[dict[str, Any]]) -> None:
+    from docsort.printing import print_table
+
+    lengths = ", ".join(f"{k.replace('_', ' ')} {n:,}" for k, n in summary["characters"].items())
+    print(f"{counted(summary['rows'], 'usable row')}. Length in characters: {lengths}.")
+    print_table(["Class", "Rows", "Share"], [list(row.values()) for row in summary["classes"]])
+    problems = summary["problems"].items()
+    found = [(name.replace("_", " "), listing(rows), len(rows)) for name, rows in problems]
+    print_table(["Problem", "Row numbers", "Rows"], found, left=2)
+    if summary["only_in_test"]:
+        print(f"\nLabels that only the test rows have: {listing(summary['only_in_test'])}.")
+    if worst:
+        rows = [
+            (r["row"], " ".join(r["text"][:60].split()), r["label"], r["suggestion"], r["doubt"])
+            for r in worst
+        ]
+        print_table(["Row", "Text", "Label", "Suggestion", "Doubt"], rows, left=4)

@@ -1,0 +1,70 @@
+"""`docsort explain`."""
+
+import re
+import sys
+from typing import Annotated, Any
+
+import typer
+
+from docsort.commands import options
+from docsort.commands.options import option
+from docsort.console import printable
+from docsort.data.errors import InputError
+
+
+def explain(
+    model: options.Model,
+    text: Annotated[
+        str | None, typer.Argument(metavar="[TEXT]", help="The text, or - to read it from stdin.")
+    ] = None,
+    label: Annotated[str | None, option("LABEL", "Explain this label, not the likeliest.")] = None,
+    top: Annotated[int, option("N", "How many phrases to give on each side.", min=1)] = 5,
+    as_json: options.Json = False,
+) -> None:
+    """Show the phrases for and against a label. With no text, each class's strongest phrases."""
+    from docsort import explanations, printing
+    from docsort.loading import read_classifier
+
+    classifier = read_classifier(model)
+    if text is None:
+        if label is not None:
+            raise InputError("--label needs a text to explain.")
+        found = explanations.top_phrases(classifier, top).items()
+        if as_json:
+            printing.print_json({"classes": [{"label": c, "phrases": p} for c, p in found]})
+        else:
+            rows = [(c, ", ".join(phrase["text"] for phrase in phrases)) for c, phrases in found]
+            printing.print_table(["Class", "Strongest phrases"], rows, left=2)
+        return
+    options.refuse_file_names([text])
+    text = sys.stdin.read() if text == "-" else text
+    (explanation,) = explanations.explain(classifier, [text], label, top)
+    if as_json:
+        printing.print_json(explanation)
+    elif explanation["status"] != "ok":
+        print("The model knows nothing in this text.")
+    else:
+        _show(text, explanation)
+
+
+def _show(text: str, explanation: dict[str, Any]) -> None:
+    from rich.text import Text
+
+    from docsort.explanations import highlights
+    from docsort.printing import print_table, terminal
+
+    def line(piece: str) -> str:
+        return printable(re.sub(r"\s+", " ", piece))
+
+    phrases, marked = explanation["phrases"], Text()
+    for piece, share in highlights(text, phrases, context=100):
+        marked.append(
+            line(piece), "black on green" if share > 0 else "white on red" if share else ""
+        )
+    print(f"{printable(explanation['label'])} ({explanation['probability']:.1%})\n", flush=True)
+    terminal().print(marked)
+    rows = [(line(p["text"]), f"{p['start']}-{p['end']}", p["contribution"]) for p in phrases]
+    rows += [(f"({name})", "", explanation[name]) for name in ("rest", "bias", "logit")]
+    print_table(["Phrase", "Characters", "Adds"], [(*row[:2], f"{row[2]:+.2f}") for row in rows])
+    if not explanation["exact"]:
+        print("\nApproximate: the hidden layer is held as this text set it (gradient times input).")

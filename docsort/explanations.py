@@ -1,0 +1,115 @@
+"""Why a model gave a label, as JSON values."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, pairwise
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from docsort.data.errors import InputError
+from docsort.data.labels import Label
+from docsort.data.messages import listing
+from docsort.evaluation import match_labels
+from docsort.models.attribution import join_phrases, logit_directions, token_contributions
+from docsort.models.classifier import Classifier, in_chunks
+
+TOP = 5
+_CANDIDATES = 10  # For each phrase wanted, this many of a class's heaviest n-grams are tried.
+_COMMON_WORDS = 10_000
+
+
+def explain(
+    classifier: Classifier, texts: Sequence[str], label: Label | None = None, top: int | None = TOP
+) -> list[dict[str, Any]]:
+    """For each text, `logit` = `bias` + the `contribution` of each of `phrases` + `rest`.
+
+    `phrases` holds the `top` strongest for the label and the `top` against it, or all for None.
+    """
+    if top is not None and not (isinstance(top, Integral) and top > 0):
+        raise InputError(f"top must be a whole number above 0, not {top!r}.")
+    column = None if label is None else _column(classifier, label)
+    chunks = in_chunks(lambda rows: list(_explain(classifier, texts[rows], column, top)), texts)
+    return list(chain.from_iterable(chunks))
+
+
+def _column(classifier: Classifier, label: Label) -> int:
+    every, (column,) = match_labels(classifier.labels, [label])
+    if len(every) > len(classifier.labels):
+        raise InputError(
+            f"The model has no label {label!r}, only {listing(classifier.labels, 20)}."
+        )
+    return column
+
+
+def _explain(
+    classifier: Classifier, texts: Sequence[str], column: int | None, top: int | None
+) -> Iterator[dict[str, Any]]:
+    tokens = classifier.featuriser.tokenizer(texts, spans=True)
+    reading = classifier.read(tokens)
+    scores = classifier.decide(reading.logits, classifier.featuriser.known(tokens))
+    classes = (scores.probabilities + scores.chosen).argmax(axis=1)
+    classes = classes if column is None else np.full_like(classes, column)
+    directions = logit_directions(classifier, classes)
+    logits = (reading.logits.astype(float) * directions).sum(axis=1).tolist()
+    shares = token_contributions(classifier, tokens, reading, directions)
+    sums, bounds, offsets = join_phrases(shares, tokens.ids.offsets)
+    assert tokens.spans is not None
+    spans = tokens.spans[bounds, [0, 1]]
+    exact = not (classifier.network and classifier.network.architecture.hidden)
+    for row, (first, last) in enumerate(pairwise(offsets.tolist())):
+        own, known = sums[first:last], scores.known[row]
+        order = np.argsort(-own, kind="stable")
+        if top is not None:
+            order = np.concatenate([order[own[order] > 0][:top], order[own[order] < 0][-top:]])
+        shown, total = own[order].tolist(), float(own.sum())
+        yield {
+            "label": classifier.labels[classes[row]] if known or column is not None else None,
+            "probability": float(scores.probabilities[row, classes[row]]),
+            "status": "ok" if known else "no_known_text",
+            "logit": logits[row],
+            "bias": logits[row] - total,
+            "rest": total - sum(shown),
+            "exact": exact,
+            "phrases": [
+                {"text": texts[row][start:end], "start": start, "end": end, "contribution": share}
+                for (start, end), share in zip(spans[first + order].tolist(), shown, strict=True)
+            ],
+        }
+
+
+def top_phrases(classifier: Classifier, top: int = TOP) -> dict[Label, list[dict[str, Any]]]:
+    """For each class, the phrases that raise its logit most when each is a text by itself."""
+    candidates = classifier.featuriser.vocabulary.words[:_COMMON_WORDS]
+    for ngrams, linear in zip(classifier.featuriser.ngrams, classifier.linears, strict=True):
+        if ngrams.spec.unit == "word":
+            count = min(top * _CANDIDATES, len(ngrams))
+            # Dividing by the IDF prefers common phrases, which decide more documents.
+            weights = linear.kernel * linear.gain / ngrams.idf[:, None]
+            best = np.argpartition(-weights, count - 1, axis=0)[:count]
+            candidates = ngrams.names(np.unique(best))
+    logits = classifier.read(classifier.featuriser.tokenizer(["", *candidates])).logits
+    directions = logit_directions(classifier, np.arange(len(classifier.labels)))
+    gains = directions @ (logits[1:] - logits[0]).T
+    return {
+        label: [
+            {"text": candidates[i], "contribution": float(row[i])}
+            for i in np.argsort(-row, kind="stable")[:top]
+            if row[i] > 0
+        ]
+        for label, row in zip(classifier.labels, gains, strict=True)
+    }
+
+
+def highlights(text: str, phrases: list[dict[str, Any]], context: int) -> list[tuple[str, float]]:
+    """The text in pieces, each with its contribution. Long stretches without one are shortened."""
+    pieces, done = [], 0
+
+    def plain(stop: int) -> tuple[str, float]:
+        gap = text[done:stop]
+        return (f"{gap[:context]} … {gap[-context:]}" if len(gap) > 3 * context else gap), 0.0
+
+    for phrase in sorted(phrases, key=lambda phrase: phrase["start"]):
+        pieces += [plain(phrase["start"]), (phrase["text"], phrase["contribution"])]
+        done = phrase["end"]
+    return [*pieces, plain(len(text))]

@@ -1,0 +1,81 @@
+"""A model behind HTTP, without TensorFlow."""
+
+from importlib.metadata import version
+from typing import Annotated, Any, Literal
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
+
+from docsort.data.cells import json_line, rows_of
+from docsort.data.errors import InputError
+from docsort.data.labels import Label
+from docsort.explanations import TOP, explain
+from docsort.models.classifier import Classifier
+from docsort.predictions import predict_columns
+
+MAX_REQUEST_BYTES = 10_000_000
+MAX_TEXTS = 10_000
+
+
+class Texts(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+    texts: Annotated[list[str], Field(max_length=MAX_TEXTS, examples=[["I was charged twice"]])]
+
+
+class PredictRequest(Texts):
+    top: Annotated[int, Field(ge=0, le=100)] = 0
+    min_confidence: Annotated[float | None, Field(ge=0, le=1)] = None
+
+
+class ExplainRequest(Texts):
+    label: Label | None = None
+    top: Annotated[int, Field(ge=1, le=100)] = TOP
+
+
+class Prediction(BaseModel):
+    label: Label | list[Label] | None
+    confidence: float | None
+    status: Literal["ok", "unsure", "no_known_text"]
+    top: list[dict[str, Label]] | None = None
+
+
+def create_app(classifier: Classifier, min_confidence: float = 0.0) -> FastAPI:
+    """`min_confidence` applies to requests that give none."""
+    app = FastAPI(title="docsort", version=version("docsort"), redoc_url=None)
+    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)
+
+    @app.post("/predict", response_model=list[Prediction])
+    def predict_texts(request: PredictRequest) -> Response:
+        """A row for each text, in order."""
+        threshold = min_confidence if request.min_confidence is None else request.min_confidence
+        columns = predict_columns(classifier, request.texts, threshold, request.top)
+        return _json([dict(zip(columns, row, strict=True)) for row in rows_of(columns)])
+
+    @app.post("/explain")
+    def explain_texts(request: ExplainRequest) -> Response:
+        """For each text, the phrases for and against its likeliest label, or the given one."""
+        return _json(explain(classifier, request.texts, request.label, request.top))
+
+    @app.get("/health")
+    async def health() -> Response:
+        return _json({"status": "ok", "labels": classifier.labels})
+
+    @app.exception_handler(RequestValidationError)
+    async def malformed(_: Request, error: RequestValidationError) -> Response:
+        """The stock answer echoes the whole request."""
+        faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors()[:3]]
+        advice = 'Send {"texts": ["..."]} with Content-Type: application/json.'
+        return _json({"detail": " ".join([*faults, advice])}, 422)
+
+    @app.exception_handler(InputError)
+    async def refused(_: Request, error: InputError) -> Response:
+        return _json({"detail": str(error)}, 422)
+
+    return app
+
+
+def _json(value: Any, status: int = 200) -> Response:
+    body = json_line(value).encode(errors="backslashreplace")
+    return Response(body, status, media_type="application/json")

@@ -1,0 +1,151 @@
+import csv
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+from dataclasses import dataclass
+from functools import cache
+
+import pytest
+from hypothesis import settings
+
+from docsort import TextClassifier, cli
+from docsort.data.dataset import SAMPLE_FILE
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes, exactly as given, to a file under the test's folder."""
+
+    def write_file(name, content, encoding="utf-8"):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode(encoding))
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def notes(caplog, monkeypatch):
+    """The notes and warnings of the test, whatever the command line did to the logger before."""
+    logger = logging.getLogger("docsort")
+    monkeypatch.setattr(logger, "propagate", True)
+    monkeypatch.setattr(logger, "handlers", [])
+    caplog.set_level(logging.INFO, logger="docsort")
+    return caplog
+
+
+@pytest.fixture(scope="session")
+def tickets():
+    """The bundled sample's texts and labels."""
+    with SAMPLE_FILE.open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    return [row["text"] for row in rows], [row["label"] for row in rows]
+
+
+@pytest.fixture(scope="session")
+def tagged(tickets):
+    """Multi-label rows: every third text is two tickets joined."""
+    texts, labels = tickets
+    pairs = [(i, (7 * i + 1) % len(texts) if i % 3 == 0 else i) for i in range(len(texts))]
+    return (
+        [" ".join(texts[i] for i in dict.fromkeys(pair)) for pair in pairs],
+        [sorted({labels[i] for i in pair}) for pair in pairs],
+    )
+
+
+@pytest.fixture(scope="session")
+def trained(tickets, tagged):
+    """A model of the given name, fitted once on the first 240 rows. Do not change it."""
+
+    @cache
+    def fit(model, multilabel=False):
+        texts, labels = tagged if multilabel else tickets
+        epochs = None if model in ("nbsvm", "tfidf-lr") else 8
+        return TextClassifier(model, epochs=epochs).fit(texts[:240], labels[:240])
+
+    return fit
+
+
+@pytest.fixture(scope="session")
+def saved(trained, tmp_path_factory):
+    """The file of a `trained` model."""
+
+    @cache
+    def save(model, multilabel=False):
+        path = tmp_path_factory.mktemp("models") / f"{model}.keras"
+        trained(model, multilabel).save(path)
+        return path
+
+    return save
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def lines(self):
+        assert self.status == 0, self.err
+        return [json.loads(line) for line in self.out.splitlines()]
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capfd):
+    """Run a docsort command in this process, in the test's folder."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", os.environ.copy())
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+
+    def run_command(*arguments):
+        capfd.readouterr()
+        monkeypatch.setattr(sys, "argv", ["docsort", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            cli.main()
+        return Result(stop.value.code, *capfd.readouterr())
+
+    return run_command
+
+
+@pytest.fixture
+def python(tmp_path):
+    """Run a new Python process in the test's folder."""
+
+    def run_python(*arguments, stdin="", **environment):
+        done = subprocess.run(
+            [sys.executable, *map(str, arguments)],
+            cwd=tmp_path,
+            env=os.environ | environment,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+        )
+        return Result(done.returncode, done.stdout, done.stderr)
+
+    return run_python
+
+
+@pytest.fixture
+def table(tmp_path):
+    """Write columns as a CSV file in the test's folder."""
+
+    def write_table(name, **columns):
+        with (tmp_path / name).open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([list(columns), *zip(*columns.values(), strict=True)])
+        return tmp_path / name
+
+    return write_table

@@ -1,0 +1,140 @@
+import hashlib
+import io
+import tarfile
+import threading
+import zipfile
+from dataclasses import replace
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import polars as pl
+import pytest
+
+from docsort import InputError
+from docsort.data.downloads import DOWNLOADS, cached_file
+from docsort.data.named import read_named
+
+ZHANG = {
+    "x_csv/classes.txt": b"World\nSports\n",
+    "x_csv/train.csv": b'"1","Title","Body, ""quoted"""\n"2","Goal","Scored"\n',
+    "x_csv/test.csv": b'"2","Match","Won"\n',
+}
+ZHANG_ROWS = (
+    [('Title Body, "quoted"', "World"), ("Goal Scored", "Sports")],
+    [("Match Won", "Sports")],
+)
+LAYOUTS = {
+    "imdb": (
+        {
+            "aclImdb/train/neg/0_1.txt": "très bad".encode(),
+            "aclImdb/train/pos/0_9.txt": b"good",
+            "aclImdb/train/unsup/0_0.txt": b"unlabelled",
+            "aclImdb/train/urls_pos.txt": b"addresses",
+            "aclImdb/test/pos/1_8.txt": b"fine",
+        },
+        ([("très bad", "neg"), ("good", "pos")], [("fine", "pos")]),
+    ),
+    "20news": (
+        {"20news-bydate-train/sci.med/1": b"caf\xe9", "20news-bydate-test/sci.med/2": b"pill"},
+        ([("café", "sci.med")], [("pill", "sci.med")]),
+    ),
+    "agnews": (ZHANG, ZHANG_ROWS),
+    "dbpedia": (ZHANG, ZHANG_ROWS),
+    "reuters": (
+        {
+            "reuters/cats.txt": b"test/1 wheat grain\ntest/2 zinc\ntraining/3 wheat grain\n",
+            "reuters/test/1": b"one",
+            "reuters/test/2": b"a class that training lacks",
+            "reuters/training/3": b"three",
+        },
+        ([("three", "grain")], [("one", "grain")]),
+    ),
+}
+
+
+@pytest.fixture
+def publish(tmp_path, monkeypatch):
+    """Serve a corpus's archive on loopback, in place of its publisher."""
+    monkeypatch.setenv("DOCSORT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+
+    def serve(name, files):
+        path = tmp_path / DOWNLOADS[name].file
+        if path.suffix == ".zip":
+            with zipfile.ZipFile(path, "w") as archive:
+                for member, data in files.items():
+                    archive.writestr(member, data)
+        else:
+            with tarfile.open(path, "w:gz") as archive:
+                for member, data in files.items():
+                    entry = tarfile.TarInfo(member)
+                    entry.size = len(data)
+                    archive.addfile(entry, io.BytesIO(data))
+        url = f"http://127.0.0.1:{server.server_port}/{path.name}"
+        checksum = hashlib.sha256(path.read_bytes()).hexdigest()
+        monkeypatch.setitem(DOWNLOADS, name, replace(DOWNLOADS[name], url=url, checksum=checksum))
+        return path
+
+    yield serve
+    server.shutdown()
+    server.server_close()
+
+
+def rows_of(name, corpora_dir=None):
+    return tuple(list(zip(p.texts, p.labels, strict=True)) for p in read_named(name, corpora_dir))
+
+
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_a_publishers_archive_is_downloaded_once(publish, name):
+    files, expected = LAYOUTS[name]
+    path = publish(name, files)
+    assert rows_of(name) == expected
+    path.unlink()
+    assert rows_of(name) == expected
+
+
+def test_bbc_is_split_70_to_30(publish):
+    files = {
+        f"bbc/{c}/{i:03}.txt": f"{c} {i}".encode() for c in ("sport", "tech") for i in range(10)
+    }
+    publish("bbc", files | {"bbc/README.TXT": b"about"})
+    assert list(map(len, rows_of("bbc"))) == [14, 6]
+
+
+def test_hsi_says_where_to_put_the_file_and_keeps_two_classes(publish):
+    with pytest.raises(InputError, match=r"no direct download.*data\.world.*cache"):
+        read_named("hsi")
+    labels = [
+        "is not offensive",
+        "uses offensive language but not hate speech",
+        "contains hate speech",
+    ]
+    lines = [f"{',' * 5}The tweet {labels[i % 3]}{',' * 14}@name said {i}\n" for i in range(12)]
+    cached_file("hsi").parent.mkdir()
+    cached_file("hsi").write_text("".join(lines))
+    for part in rows_of("hsi"):
+        assert sorted(label for _, label in part) == ["hate"] * 2 + ["not_offensive"] * 2
+        assert all(text.startswith("@user said") for text, _ in part)
+
+
+def test_a_failed_download_says_what_to_put_where(publish):
+    path = publish("imdb", LAYOUTS["imdb"][0])
+    path.write_bytes(b"something else")
+    with pytest.raises(InputError, match="wrong checksum"):
+        read_named("imdb")
+    path.unlink()
+    with pytest.raises(InputError, match=r"Cannot download imdb\. Save aclImdb.*--corpora-dir"):
+        read_named("imdb")
+
+
+def test_local_copies_get_the_same_task(tmp_path):
+    (tmp_path / "reuters").mkdir()
+    for part, labels in ("train", [["b", "a"], ["c"]]), ("test", [["b"], ["c", "d"]]):
+        frame = pl.DataFrame({"text": ["one", "two"], "label": labels})
+        frame.write_parquet(tmp_path / "reuters" / f"{part}.parquet")
+    assert rows_of("reuters", tmp_path) == ([("one", "a"), ("two", "c")], [("two", "c")])
+    with pytest.raises(InputError, match=r"no folder .*imdb"):
+        read_named("imdb", tmp_path)

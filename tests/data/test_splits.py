@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+
+from docsort.data.pipelines import Batches
+from docsort.data.splits import folds, hold_out, related_rows
+
+
+def members_of(*sizes):
+    """Rows sorted by class."""
+    return np.repeat(np.eye(len(sizes), dtype=bool), sizes, axis=0)
+
+
+def test_a_split_is_stratified_and_seeded():
+    members, rows = members_of(100, 50, 10), np.arange(160)
+    held = hold_out(members, rows, 0.2, seed=1)
+    assert members[held].sum(axis=0).tolist() == [20, 10, 2]
+    assert (held == hold_out(members, rows, 0.2, seed=1)).all()
+    assert (held != hold_out(members, rows, 0.2, seed=2)).any()
+
+
+@pytest.mark.parametrize("share", [0.2, 0.5, 0.95])
+def test_every_class_keeps_a_training_row(share):
+    members = members_of(1, 2, 30)
+    assert members[~hold_out(members, np.arange(33), share, 0)].any(axis=0).all()
+    assert all(members[~fold].any(axis=0).all() for fold in folds(members, np.arange(33), 5, 0))
+
+
+def test_copies_and_groups_chain_together():
+    related = related_rows(["Hi  there", "hi there\n", "b", "c", "d"], ["x", "y", "y", "z", "w"])
+    assert related[0] == related[1] == related[2]
+    assert len(set(related)) == 3
+
+
+def test_related_rows_stay_on_one_side():
+    members, related = members_of(60, 60), np.arange(120) % 40
+    every = folds(members, related, 5, 0)
+    assert (np.sum(every, axis=0) == 1).all()
+    for held in [hold_out(members, related, 0.25, 0), *every]:
+        assert held.any()
+        assert not set(related[held]) & set(related[~held])
+
+
+@pytest.mark.parametrize("padded", [False, True])
+def test_an_epoch_holds_every_document_once_and_whole(padded):
+    lengths = [0, 1, 3, 17, 17, 40, 200_000]
+    ids, offsets = np.repeat(np.arange(7, dtype=np.int32), lengths), np.cumsum([0, *lengths])
+    found = {}
+    batches = Batches(ids, offsets, np.eye(7, dtype=bool), 3, padded)
+    for inputs, targets in batches.epochs(np.arange(7), np.random.default_rng(0)):
+        if padded:
+            assert np.prod(inputs.shape) <= 262_144  # The long document travels alone.
+            documents = [row[row > 0] - 1 for row in inputs.numpy()]
+        else:
+            documents = np.split(inputs[0].numpy(), inputs[1].numpy()[1:-1])
+        for row, document in zip(targets.numpy().argmax(axis=1), documents, strict=True):
+            assert row not in found
+            found[row] = (document == row).sum()
+    assert [found[row] for row in range(7)] == lengths

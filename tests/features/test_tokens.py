@@ -1,0 +1,70 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from docsort import InputError
+from docsort.features.stop_words import ENGLISH_STOP_WORDS
+from docsort.features.tokens import Tokenizer
+from docsort.features.vocabulary import Vocabulary
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Яя CAFÉ cafe\u0301", ["яя", "café", "café"]),
+        ("STRASSE straße ｗｉｄｅ", ["strasse", "strasse", "wide"]),
+        ("आधुनिक मानक हिन्दी", ["आधुनिक", "मानक", "हिन्दी"]),
+        ("今天是个阴天", list("今天是个阴天")),
+        ("cost < 5 and size > 3", ["cost", "5", "and", "size", "3"]),
+        ("a<b and c>d", ["a", "b", "and", "c", "d"]),
+        ("good.<br />Bad", ["good", "bad"]),
+        ('<a href="x.html">caf&eacute;s</a> &amp; bars', ["cafés", "bars"]),
+        ("a,b", ["a", "b"]),
+        ("see https://example.com/a?b=1 now", ["see", "now"]),
+        ("co\u00adoperate one\x00two", ["cooperate", "one", "two"]),
+        ("\ud800 lone", ["lone"]),
+        (" \t\x07\n", []),
+    ],
+)
+def test_words(text, words):
+    assert Tokenizer()([text]).to_lists() == [words]
+
+
+def test_options():
+    assert Tokenizer(ENGLISH_STOP_WORDS)(["It is NOT the end"]).to_lists() == [["not", "end"]]
+    everything = Tokenizer(keep_symbols=True, keep_addresses=True)
+    assert everything(["£5!!! 👍 www.a.org"]).to_lists() == [
+        ["£", "5", "!", "👍", "www", ".", "a", ".", "org"]
+    ]
+
+
+def test_spans_point_into_the_original_text():
+    texts = ["The <b>Straße</b> is 👍 caf&eacute;", "", "今天"]
+    tokens = Tokenizer(["the"])(texts, spans=True)
+    spelled = [texts[0][a:b] for a, b in tokens.spans[:3]]
+    assert spelled == ["Straße", "is", "caf&eacute;"]
+    assert tokens.spans[3:].tolist() == [[0, 1], [1, 2]]
+
+
+@given(st.lists(st.text()), st.booleans())
+def test_a_text_gives_the_same_words_in_any_batch(texts, keep_symbols):
+    tokenizer = Tokenizer(keep_symbols=keep_symbols)
+    assert tokenizer(texts).to_lists() == [tokenizer([text]).to_lists()[0] for text in texts]
+
+
+def test_many_distinct_words_across_chunks_stay_apart():
+    texts = [" ".join(f"w{i}x{j}" for j in range(1000)) + " same" for i in range(400)]
+    tokens = Tokenizer()(texts)
+    assert len(tokens.words) == 400_001
+    assert tokens.to_lists() == [text.split() for text in texts]
+
+
+def test_one_string_is_not_a_list_of_texts():
+    with pytest.raises(InputError, match="list"):
+        Tokenizer()("one string")
+
+
+def test_a_vocabulary_ranks_by_count_then_spelling_and_drops_unknown_words():
+    vocabulary = Vocabulary.fit(Tokenizer()(["b a c c", "d"]), max_size=3)
+    assert vocabulary.words == ["c", "a", "b"]
+    assert vocabulary.encode(Tokenizer()(["b d zzz c"]))[0].tolist() == [2, 0]

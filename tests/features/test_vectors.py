@@ -1,0 +1,102 @@
+import gzip
+import zipfile
+
+import numpy as np
+import pytest
+from gensim.models import FastText, KeyedVectors, fasttext
+
+from docsort import InputError, TextClassifier
+from docsort.features.context import context_vectors
+from docsort.features.lsa import column_factors, lsa_vectors
+from docsort.features.ngrams import NgramSpec, TfidfNgrams
+from docsort.features.pretrained import pretrained_vectors
+from docsort.features.tokens import Tokenizer
+from docsort.features.vocabulary import Vocabulary
+
+WORDS = Vocabulary(["paris", "café", "absent"])
+GLOVE = "Paris 1 2\ncafé 3 4\nother 5 6\n".encode()
+
+
+@pytest.mark.parametrize("wide", [True, False])
+def test_the_factors_capture_what_an_exact_svd_does(tickets, wide):
+    matrix = TfidfNgrams.fit(Tokenizer()(tickets[0]), NgramSpec(longest=1))[1]
+    matrix = matrix if wide else matrix.T.tocsr()
+    exact = np.linalg.svd(matrix.toarray(), compute_uv=False)[:30]
+    np.testing.assert_allclose(np.linalg.norm(column_factors(matrix, 30), axis=0), exact, rtol=0.02)
+
+
+def test_lsa_rows_have_length_one_even_beyond_the_rank():
+    tokens = Tokenizer()(["cat dog", "cat dog", "tax law"])
+    vectors = lsa_vectors(tokens, Vocabulary(["cat", "dog", "tax", "unseen"]), 300)
+    expected = [[1, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 0]]
+    assert vectors.shape == (4, 300)
+    np.testing.assert_allclose(vectors @ vectors.T, expected, atol=1e-5)
+
+
+def test_words_with_the_same_neighbours_get_the_same_context_vector():
+    tokens = Tokenizer()(["my cat purrs", "my dog purrs", "pay tax now"])
+    vocabulary = Vocabulary.fit(tokens)
+    vectors = context_vectors(vocabulary.encode(tokens), len(vocabulary), 8)
+    cat, dog, tax = vectors[vocabulary.look_up(["cat", "dog", "tax"])]
+    assert (cat @ dog, cat @ tax) == pytest.approx((1, 0), abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("glove.txt", GLOVE),
+        ("word2vec.vec", b"3 2\n" + GLOVE),
+        ("windows.txt", b"\xef\xbb\xbf" + GLOVE.replace(b"\n", b" \r\n")),
+        ("glove.txt.gz", gzip.compress(GLOVE)),
+    ],
+)
+def test_text_vector_files(write, name, content, notes):
+    loaded = pretrained_vectors(write(name, content), WORDS)
+    assert loaded.vectors[:2].tolist() == [[1, 2], [3, 4]]
+    assert loaded.found.tolist() == [True, True, False]
+    assert 0 < np.abs(loaded.vectors[2]).max() <= 0.05
+    assert "covers 2 of 3 words" in notes.text
+
+
+def test_zipped_binary_and_fasttext_files(tmp_path):
+    with zipfile.ZipFile(tmp_path / "v.zip", "w") as archive:
+        archive.writestr("v.vec", GLOVE)
+    keyed = KeyedVectors(2)
+    keyed.add_vectors(["PARIS", "paris", "café"], [[9, 9], [1, 2], [3, 4]])
+    keyed.save_word2vec_format(str(tmp_path / "v.bin"), binary=True)
+    for name in "v.zip", "v.bin":
+        assert pretrained_vectors(tmp_path / name, WORDS).vectors[:2].tolist() == [[1, 2], [3, 4]]
+    model = FastText([["paris", "café"]], vector_size=4, min_count=1, bucket=50, workers=1)
+    fasttext.save_facebook_model(model, str(tmp_path / "subwords.bin"))
+    loaded = pretrained_vectors(tmp_path / "subwords.bin", WORDS)
+    np.testing.assert_allclose(loaded.vectors, model.wv[WORDS.words], atol=1e-6)
+
+
+def test_words_with_spaces_or_cut_utf8_are_counted(write, notes):
+    loaded = pretrained_vectors(write("v.txt", GLOVE + b"new york 7 8\ncaf\xc3 9 9\n"), WORDS)
+    assert (loaded.skipped, loaded.found.sum()) == (2, 2)
+    assert "Skipped 2 words" in notes.text
+
+
+@pytest.mark.parametrize(
+    "content", [b"", b"text,label\nhello,a\n", b"a 1 2\nparis 1\n", b"paris nan 1"]
+)
+def test_other_files_are_refused(write, content):
+    with pytest.raises(InputError, match="Cannot read word vectors"):
+        pretrained_vectors(write("v.txt", content), WORDS)
+
+
+def test_a_network_takes_its_size_from_the_file_and_warns_of_low_coverage(write, tickets, notes):
+    path = write("v.txt", "refund 1 2 3\n")
+    fitted = TextClassifier("kim-cnn", vectors=path, windows=[2, 7], epochs=1).fit(*tickets)
+    architecture = fitted.classifier_.network.architecture
+    assert (architecture.dimensions, architecture.windows) == (3, (7, 2))
+    assert any(r.levelname == "WARNING" and "covers 1 of" in r.message for r in notes.records)
+
+
+def test_a_name_is_fetched_through_gensim(write, monkeypatch):
+    import gensim.downloader
+
+    files = {"word2vec-google-news-300": write("v.txt", GLOVE)}
+    monkeypatch.setattr(gensim.downloader, "load", lambda name, return_path: files[name])
+    assert pretrained_vectors("word2vec", WORDS).found.sum() == 2

@@ -1,0 +1,95 @@
+import json
+import os
+import socket
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import docsort
+from docsort.models import network_runs
+from docsort.models.hardware import Hardware
+
+# LSA gives the words of one document equal vectors, and rounding would then pick among them.
+OPTIONS = {"model": "lsa-cnn", "vectors": "random", "epochs": 1, "windows": "1,2"}
+
+
+@pytest.fixture(scope="module")
+def alone(tickets):
+    """Trained as on a GPU, on stock ops and length buckets, but on the CPU."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(network_runs, "choose_hardware", lambda *_: Hardware(stock=True))
+        return docsort.TextClassifier(**OPTIONS).fit(*tickets)
+
+
+def assert_same_model(path, expected):
+    found = docsort.load(path).classifier_.network.weights
+    for name, arrays in expected.classifier_.network.weights.items():
+        for ours, theirs in zip(found[name], arrays, strict=True):
+            np.testing.assert_allclose(ours, theirs, atol=2e-5, err_msg=name)
+
+
+@pytest.mark.parametrize("precision", ["float32", "mixed_bfloat16"])
+def test_the_gpu_path_learns_and_saves_the_same_kind_of_file(
+    tickets, tmp_path, monkeypatch, precision
+):
+    hardware = Hardware(stock=True, precision=precision)
+    monkeypatch.setattr(network_runs, "choose_hardware", lambda *_: hardware)
+    fitted = docsort.TextClassifier("lsa-cnn", epochs=6, windows=[1, 2]).fit(*tickets)
+    fitted.save(tmp_path / "m.keras")
+    assert docsort.load(tmp_path / "m.keras").score(*tickets) > 0.9
+
+
+def test_two_mirrored_devices_reach_the_weights_of_one(alone, python, tmp_path):
+    script = f"""
+import tensorflow as tf
+cpu = tf.config.list_physical_devices("CPU")[0]
+tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
+import docsort
+from docsort.data.dataset import Dataset
+from docsort.models import hardware, network_runs
+strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+network_runs.choose_hardware = lambda *_: hardware.Hardware(True, strategy=strategy)
+rows = Dataset().training_rows()
+docsort.TextClassifier(**{OPTIONS}).fit(rows.texts, rows.labels).save("m.keras")
+"""
+    result = python("-c", script)
+    assert result.status == 0, result.err
+    assert_same_model(tmp_path / "m.keras", alone)
+
+
+def test_two_workers_reach_the_weights_of_one_and_only_the_chief_writes(alone, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        cluster = {"worker": [f"127.0.0.1:{s.getsockname()[1]}" for s in (a, b)]}
+    flags = [f"--{name}={value}" for name, value in OPTIONS.items()]
+    workers = []
+    for index in range(2):
+        config = json.dumps({"cluster": cluster, "task": {"type": "worker", "index": index}})
+        workers.append(
+            subprocess.Popen(
+                [
+                    sys.executable,
+                    "-m",
+                    "docsort",
+                    "train",
+                    *flags,
+                    "--test-size=0",
+                    f"--out={index}.keras",
+                ],
+                cwd=tmp_path,
+                env=os.environ | {"TF_CONFIG": config, "no_grpc_proxy": "127.0.0.1"},
+                stderr=subprocess.PIPE,
+                text=True,
+            )
+        )
+    try:
+        for worker in workers:
+            messages = worker.communicate(timeout=300)[1]
+            assert worker.returncode == 0, messages
+            assert "CPU x 2" in messages
+    finally:
+        for worker in workers:
+            worker.kill()
+    assert [path.name for path in tmp_path.iterdir()] == ["0.keras"]
+    assert_same_model(tmp_path / "0.keras", alone)

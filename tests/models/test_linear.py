@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+from docsort.features.ngrams import NgramSpec, SparseRows, TfidfNgrams
+from docsort.features.tokens import Tokenizer
+from docsort.models.one_vs_rest import OneVsRest
+from docsort.models.recipes import LinearRecipe
+from docsort.models.targets import encode_labels
+
+
+@pytest.fixture(scope="module")
+def matrix(tickets):
+    return TfidfNgrams.fit(Tokenizer()(tickets[0]), NgramSpec())[1]
+
+
+def margins(matrix, labels, loss, naive_bayes=False, balanced=False):
+    recipe = LinearRecipe(NgramSpec(), loss, naive_bayes, tolerance=1e-5)
+    targets = encode_labels(labels, balanced=balanced)[1]
+    solver = OneVsRest(recipe, matrix, targets, np.ones(matrix.shape[1]))
+    model = solver.fit(np.arange(len(labels)), 2.0, None, lambda _: None)[0]
+    return model.logits(SparseRows.of(matrix))
+
+
+@pytest.mark.parametrize("balanced", [False, True])
+@pytest.mark.parametrize("flip", [False, True])
+def test_two_classes_equal_scikit_learns_whichever_comes_first(matrix, tickets, flip, balanced):
+    labels = [(label == "bug") ^ flip for label in tickets[1]]
+    theirs = LogisticRegression(
+        C=2, solver="liblinear", tol=1e-6, class_weight="balanced" if balanced else None
+    ).fit(matrix, labels)
+    ours = margins(matrix, labels, "logistic", balanced=balanced)
+    np.testing.assert_allclose(ours[:, 1] - ours[:, 0], theirs.decision_function(matrix), atol=5e-3)
+
+
+def test_several_classes_equal_scikit_learns_svm(matrix, tickets):
+    expected = LinearSVC(C=2, tol=1e-6).fit(matrix, tickets[1]).decision_function(matrix)
+    np.testing.assert_allclose(margins(matrix, tickets[1], "svm"), expected, atol=5e-3)
+
+
+def test_naive_bayes_scaling_is_an_svm_on_rescaled_rows(matrix, tickets):
+    inside, dense = np.array(tickets[1]) == "account", matrix.toarray()
+    p, q = dense[inside].sum(axis=0) + 0.02, dense[~inside].sum(axis=0) + 0.02
+    scaled = normalize(dense * np.sqrt(np.abs(np.log((p / p.sum()) / (q / q.sum())))))
+    expected = LinearSVC(C=2, tol=1e-6).fit(scaled, inside).decision_function(scaled)
+    np.testing.assert_allclose(margins(matrix, tickets[1], "svm", True)[:, 0], expected, atol=5e-3)

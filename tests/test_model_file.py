@@ -1,0 +1,145 @@
+import io
+import json
+import zipfile
+from pathlib import Path
+
+import h5py
+import keras
+import numpy as np
+import pytest
+
+import docsort
+import docsort.layers
+from docsort import InputError, TextClassifier
+from docsort.models.settings import MODELS
+
+FIXTURES = Path(__file__).with_name("fixtures")
+TEXTS = ["I want a refund", "", "the app crashes très vite"]
+
+
+def test_a_fresh_process_gives_the_same_probabilities(trained, saved, python):
+    models = [(model, False) for model in MODELS] + [("auto", True), ("scnn", True)]
+    script = f"""
+import json, sys
+import numpy as np
+import docsort
+texts, paths = {TEXTS!a}, sys.argv[1:]
+fast = [docsort.load(path).predict_proba(texts).tolist() for path in paths]
+assert "tensorflow" not in sys.modules and "keras" not in sys.modules
+import keras, docsort.layers
+models = [keras.models.load_model(path, safe_mode=True) for path in paths]
+slow = [model.predict(np.array(texts, dtype=object), verbose=0).tolist() for model in models]
+print(json.dumps([fast, slow]))
+"""
+    fast, slow = python("-c", script, *(saved(*model) for model in models)).json
+    expected = [trained(*model).predict_proba(TEXTS).tolist() for model in models]
+    assert fast == expected
+    np.testing.assert_allclose(slow, expected, atol=1e-5)
+
+
+def test_keras_can_save_a_loaded_model_again(trained, saved, tmp_path):
+    model = keras.models.load_model(saved("auto"))
+    assert model.get_layer("text").labels == trained("auto").classes_.tolist()
+    model.save(tmp_path / "again.keras")
+    again = docsort.load(tmp_path / "again.keras")
+    assert (again.predict_proba(TEXTS) == trained("auto").predict_proba(TEXTS)).all()
+    assert again.get_params() == trained("auto").get_params()
+
+
+def test_non_ascii_words_load_in_an_ascii_locale(python, tmp_path):
+    texts, labels = ["très vite", "今天 阴天", "Яя да"], ["é", "中", "я"]
+    fitted = TextClassifier("lsa-cnn", epochs=2).fit(texts, labels)
+    fitted.save(tmp_path / "m.keras")
+    script = f"""
+import keras, numpy as np, docsort, docsort.layers
+slow = keras.models.load_model("m.keras").predict_on_batch(np.array({texts!a}, dtype=object))
+print([docsort.load("m.keras").predict_proba({texts!a}).tolist(), slow.tolist()])
+"""
+    for found in python("-c", script, LC_ALL="C", PYTHONUTF8="0", PYTHONCOERCECLOCALE="0").json:
+        np.testing.assert_allclose(found, fitted.predict_proba(texts), atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["format_1_single.keras", "format_1_multi.keras"])
+def test_format_1_still_opens(name):
+    expected = json.loads((FIXTURES / "format_1.json").read_text(encoding="utf-8"))
+    texts, expected = expected["texts"], expected[name]
+    loaded, graph = docsort.load(FIXTURES / name), keras.models.load_model(FIXTURES / name)
+    assert list(loaded.predict(texts)) == expected["labels"]
+    for found in loaded.predict_proba(texts), graph.predict_on_batch(np.array(texts, dtype=object)):
+        np.testing.assert_allclose(found, expected["probabilities"], atol=1e-5)
+
+
+@pytest.mark.parametrize("model", ["nbsvm", "tfidf-lr"])
+def test_a_model_holds_no_phrase_of_a_single_document(model, tickets):
+    secret = "kumquat zeppelin " * 3
+    fitted = TextClassifier(model).fit([*tickets[0], secret], [*tickets[1], "bug"]).classifier_
+    words = [block for block in fitted.featuriser.ngrams if block.spec.unit == "word"]
+    assert not any("kumquat zeppelin" in block.names() for block in words)
+
+
+def test_a_file_holds_no_document_code_or_optimizer_state(saved, tickets):
+    data = saved("auto").read_bytes()
+    assert not any(text.encode() in data for text in tickets[0])
+    with zipfile.ZipFile(saved("auto")) as archive:
+        assert b"Lambda" not in archive.read("config.json")
+        assert "optimizer" not in h5py.File(io.BytesIO(archive.read("model.weights.h5")))
+
+
+def altered(source, target, member, change):
+    with zipfile.ZipFile(source) as old, zipfile.ZipFile(target, "w") as new:
+        for name in old.namelist():
+            new.writestr(name, change(old.read(name)) if name.endswith(member) else old.read(name))
+    return target
+
+
+def in_manifest(change):
+    def rewrite(data):
+        manifest = json.loads(data)
+        change(manifest)
+        return json.dumps(manifest)
+
+    return "manifest.json", rewrite
+
+
+def with_nan(data):
+    buffer = io.BytesIO(data)
+    with h5py.File(buffer, "r+") as file:
+        file["layers/dense/vars/1"][0] = np.nan
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (in_manifest(lambda m: m.update(format_version=2)), "format version 2.*Upgrade"),
+        (in_manifest(lambda m: m["vocabulary"].append("extra")), "do not match"),
+        (in_manifest(lambda m: m["labels"].pop()), "do not match"),
+        (in_manifest(lambda m: m["architecture"].update(windows=[9, 2, 1])), "do not match"),
+        (in_manifest(lambda m: m["architecture"].update(windows=[-1])), "not valid"),
+        (in_manifest(lambda m: m["ngrams"][0]["spec"].update(longest=10**9)), "damaged"),
+        (in_manifest(lambda m: m.pop("tokenizer")), "damaged"),
+        (("ngrams_0.bin", lambda data: data + data), "damaged"),
+        (("model.weights.h5", lambda data: data[: len(data) // 2]), "damaged"),
+        (("model.weights.h5", with_nan), "not finite"),
+    ],
+)
+def test_a_damaged_file_gets_one_line(tmp_path, damage, message):
+    path = altered(FIXTURES / "format_1_single.keras", tmp_path / "m.keras", *damage)
+    with pytest.raises(InputError, match=message) as error:
+        docsort.load(path)
+    assert "\n" not in str(error.value)
+
+
+def test_truncated_foreign_and_missing_files(saved, write, tmp_path):
+    with pytest.raises(InputError, match="cut short"):
+        docsort.load(write("cut.keras", saved("nbsvm").read_bytes()[:5000]))
+    keras.Sequential([keras.Input((1,)), keras.layers.Dense(1)]).save(tmp_path / "other.keras")
+    with pytest.raises(InputError, match="not made by docsort"):
+        docsort.load(tmp_path / "other.keras")
+    with pytest.raises(InputError, match="no model file"):
+        docsort.load(tmp_path / "absent.keras")
+
+
+def test_the_graph_in_a_file_is_never_read(trained, saved, tmp_path):
+    path = altered(saved("nbsvm"), tmp_path / "m.keras", "config.json", lambda _: b"not a graph")
+    assert (docsort.load(path).predict_proba(TEXTS) == trained("nbsvm").predict_proba(TEXTS)).all()
