@@ -59,7 +59,8 @@ class Dataset:
             path: Path | None = test or only
         else:
             path = locate(self._path)[1]
-        return path and read_corpus(path, replace(self.options, group_column=None), prefer=prefer)
+        options = replace(self.options, group_column=None)
+        return read_corpus(path, options, prefer=prefer) if path else None
 
     @property
     def _path(self) -> str | Path:

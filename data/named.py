@@ -41,7 +41,7 @@ def _local(name: str, corpora_dir: Path) -> tuple[Corpus, Corpus | None]:
             "in it, with the columns text and label."
         )
     train, test = locate(folder)
-    return read_corpus(train, ReadOptions()), test and read_corpus(test, ReadOptions())
+    return read_corpus(train, ReadOptions()), read_corpus(test, ReadOptions()) if test else None
 
 
 def _published(name: str) -> tuple[Corpus, Corpus | None]:
@@ -55,9 +55,6 @@ def _published(name: str) -> tuple[Corpus, Corpus | None]:
 
 
 def _first_labels(corpus: Corpus) -> Corpus:
-    labels: list[Any] = corpus.labels
-    return (
-        replace(corpus, labels=list(map(min, labels)), multilabel=False)
-        if (corpus.multilabel)
-        else corpus
-    )
+    cells: list[Any] = corpus.labels
+    labels = [min(cell) if corpus.multilabel else cell for cell in cells]
+    return replace(corpus, labels=labels, multilabel=False)

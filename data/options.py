@@ -1,6 +1,6 @@
 """What a user may say about how to read a file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 
@@ -16,4 +16,4 @@ class ReadOptions:
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "ReadOptions":
-        return cls(**values | {"text_columns": tuple(values.get("text_columns") or ())})
+        return replace(options := cls(**values), text_columns=tuple(options.text_columns))

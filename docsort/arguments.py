@@ -28,7 +28,8 @@ def as_labels(values: Any) -> tuple[list[Any], int]:
     The labels of an indicator matrix are its column numbers.
     """
     values = values.toarray() if hasattr(values, "toarray") else values
-    if len(shape := getattr(values, "shape", ())) == 2 and shape[1] > 1:
+    shape: tuple[int, ...] = getattr(values, "shape", ())
+    if len(shape) == 2 and shape[1] > 1:
         return _from_indicators(np.asarray(values)), shape[1]
     rows = _as_list(values, "labels")
     if not any(isinstance(row, _COLLECTIONS) for row in rows):
@@ -45,7 +46,8 @@ def _as_list(values: Any, name: str) -> list[Any]:
         raise InputError(
             f"Expected a list, array or Series of {name}, not {type(values).__name__}."
         )
-    if len(shape := getattr(values, "shape", (0,))) != 1:
+    shape: tuple[int, ...] = getattr(values, "shape", (0,))
+    if len(shape) != 1:
         if len(shape) != 2 or shape[1] != 1:
             raise InputError(f"Expected one column of {name}, not a table of shape {shape}.")
         values = np.asarray(values)[:, 0]

@@ -1,9 +1,12 @@
 """The command line. Each command imports what it needs only when it runs."""
 
+import atexit
+import gc
 import io
 import os
 import signal
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -11,7 +14,7 @@ from docsort.commands import audit, evaluate, explain, export, predict, reproduc
 from docsort.console import printable, showing_notes
 from docsort.data.errors import InputError
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "train": train.train,
     "evaluate": evaluate.evaluate,
     "predict": predict.predict,
@@ -42,6 +45,10 @@ def main(only: str | None = None) -> None:
     os.environ["KERAS_BACKEND"] = "tensorflow"
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")  # Its notice ignores the log level.
+    # Importing numba or TensorFlow makes many objects and no garbage; searching them slows the
+    # start and the exit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     # Unwinding removes a half-written file's folder.

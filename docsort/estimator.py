@@ -65,10 +65,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, groups: Sequence[Hashable] | None = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, groups: Sequence[Hashable] | None = None, unlabelled: Any = ()
+    ) -> Self:
         """Train on texts `X`. `y` has a label for each or, for multi-label, a list or a 0/1 row.
 
-        Rows that share a value of `groups` stay on one side of every validation split.
+        Rows that share a value of `groups` stay on one side of every validation split. `unlabelled`
+        texts teach a network more words, and better vectors for them.
         """
         from docsort.models.fitting import fit_classifier
 
@@ -79,8 +82,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         labels, width = as_labels(y)
         columns = [as_texts(X), labels] + ([] if groups is None else [list(groups)])
         with showing_notes() if self.verbose else nullcontext():
-            classes = list(range(width)) or None
-            classifier = fit_classifier(settings, *_complete_rows(columns), classes=classes)
+            texts, labels, *rest = _complete_rows(columns)
+            classes: Any = list(range(width)) or None
+            classifier = fit_classifier(
+                settings, texts, labels, rest[0] if rest else None, classes, as_texts(unlabelled)
+            )
         classifier.record["indicators"] = bool(width)
         return self._adopt(classifier)
 

@@ -1,7 +1,7 @@
 """Why a model gave a label, as JSON values."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from numbers import Integral
 from typing import Any
 
@@ -15,7 +15,7 @@ from docsort.models.attribution import join_phrases, logit_directions, token_con
 from docsort.models.classifier import Classifier, in_chunks
 
 TOP = 5
-_CANDIDATES = 10  # For each phrase wanted, this many of a class's heaviest n-grams are tried.
+_CANDIDATES = 20  # For each phrase wanted, this many of a class's heaviest n-grams are tried.
 _COMMON_WORDS = 10_000
 
 
@@ -92,13 +92,19 @@ def top_phrases(classifier: Classifier, top: int = TOP) -> dict[Label, list[dict
     directions = logit_directions(classifier, np.arange(len(classifier.labels)))
     gains = directions @ (logits[1:] - logits[0]).T
     return {
-        label: [
-            {"text": candidates[i], "contribution": float(row[i])}
-            for i in np.argsort(-row, kind="stable")[:top]
-            if row[i] > 0
-        ]
+        label: list(islice(_without_repeats(candidates, row), top))
         for label, row in zip(classifier.labels, gains, strict=True)
     }
+
+
+def _without_repeats(phrases: list[str], gains: np.ndarray) -> Iterator[dict[str, Any]]:
+    """Strongest first, less those that are inside a stronger one, or hold one."""
+    given: list[str] = []
+    for i in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]:
+        phrase = f" {phrases[i]} "
+        if not any(phrase in other or other in phrase for other in given):
+            given.append(phrase)
+            yield {"text": phrases[i], "contribution": float(gains[i])}
 
 
 def highlights(text: str, phrases: list[dict[str, Any]], context: int) -> list[tuple[str, float]]:

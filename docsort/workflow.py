@@ -1,14 +1,17 @@
 """Train on a dataset, and find honest rows to score a model on."""
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from docsort.data.corpus import Corpus
 from docsort.data.dataset import Dataset
+from docsort.data.documents import read_documents
 from docsort.data.errors import InputError
 from docsort.data.messages import counted, listing, log
+from docsort.data.options import ReadOptions
 from docsort.data.splits import hold_out, related_rows
 from docsort.evaluation import Evaluation, evaluate
 from docsort.models.classifier import Classifier
@@ -41,7 +44,12 @@ class Training:
     trial: Trial | None  # None if no rows were held out.
 
 
-def train(dataset: Dataset, settings: Settings, test_size: float | None = None) -> Training:
+def train(
+    dataset: Dataset,
+    settings: Settings,
+    test_size: float | None = None,
+    unlabelled: str | None = None,
+) -> Training:
     """Fit on the training rows, and score the test rows or else a held-out `test_size` share."""
     from docsort.models.fitting import fit_classifier
 
@@ -67,17 +75,31 @@ def train(dataset: Dataset, settings: Settings, test_size: float | None = None) 
         f"Training {settings.model} on {counted(len(fitted), 'row')} of {len(classes):,} "
         f"{'labels' if rows.multilabel else 'classes'}, with {len(test):,} more to test on."
     )
-    classifier = fit_classifier(settings, fitted.texts, fitted.labels, fitted.groups)
+    more = _unlabelled_texts(unlabelled, dataset, rows, test) if unlabelled else []
+    classifier = fit_classifier(settings, fitted.texts, fitted.labels, fitted.groups, None, more)
     classifier.record |= Origin.of(dataset, rows, given, held).to_record()
     seen = occur_in(test.texts, fitted.texts) if given else np.zeros(len(test), bool)
     return Training(classifier, len(rows), _trial(classifier, test, seen) if test else None)
+
+
+def _unlabelled_texts(path: str, dataset: Dataset, rows: Corpus, test: Corpus) -> list[str]:
+    """Copies of labelled rows are left out, so that no test text is ever learned from."""
+    batches = read_documents(
+        path, ReadOptions(encoding=dataset.options.encoding), prefer=rows.options
+    )
+    texts = [text for batch in batches for text in batch.texts]
+    new = list(compress(texts, ~occur_in(texts, rows.texts + test.texts)))
+    log.info(
+        f"{path}: {len(new):,} of {counted(len(texts), 'text')} are not among the labelled rows."
+    )
+    return new
 
 
 def try_models(classifiers: dict[str, Classifier], dataset: Dataset | None) -> dict[str, Trial]:
     """Score each model on the same rows: those of `dataset`, or those held out from training."""
     origins = [Origin.from_record(classifier.record) for classifier in classifiers.values()]
     if dataset:
-        columns = origins[0] and origins[0].columns
+        columns = origins[0].columns if origins[0] else None
         rows = dataset.test_rows(columns) or dataset.training_rows(columns)
     else:
         rows = _common_test_rows(origins)

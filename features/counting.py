@@ -1,9 +1,15 @@
 """Kernels that list, count and weigh n-grams."""
 
+import threading
+
 import numpy as np
 
-from docsort.features.hashing import slots_for
 from docsort.features.native import kernel
+from docsort.features.ragged import Ragged
+
+Counts = tuple[np.ndarray, np.ndarray, np.ndarray]  # A CSR matrix's values, columns and offsets.
+
+_scratch = threading.local()
 
 
 @kernel
@@ -31,38 +37,50 @@ def ngram_keys(
     return keys[:size], key_offsets
 
 
-@kernel
-def tally(
-    groups: np.ndarray, offsets: np.ndarray, columns: np.ndarray, group_offsets: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """CSR counts of columns, where a row is a list of groups and a group is a list of columns.
+def tally(columns: Ragged, width: int) -> Counts:
+    """How often each row holds each column, in order of first appearance. -1 is not counted."""
+    rows = np.arange(len(columns) + 1)
+    return tally_groups(
+        np.ones(len(columns), np.float32), rows.astype(np.int32), rows, columns, width
+    )
 
-    A row's columns come in order of first appearance. Negative columns are skipped.
-    """
-    sizes = np.zeros(len(offsets), np.int64)
+
+def tally_groups(
+    times: np.ndarray, groups: np.ndarray, offsets: np.ndarray, columns: Ragged, width: int
+) -> Counts:
+    """`tally`, where a row holds `groups` several `times` each, and a group lists columns."""
+    # Clearing a counter for every column would cost a short text more than all the rest.
+    if len(getattr(_scratch, "counters", ())) <= width:
+        _scratch.counters = np.zeros(width + 1, np.float32)
+    return _tally(times, groups, offsets, columns.values, columns.offsets, _scratch.counters)
+
+
+@kernel
+def _tally(
+    times: np.ndarray,
+    groups: np.ndarray,
+    offsets: np.ndarray,
+    columns: np.ndarray,
+    group_offsets: np.ndarray,
+    counters: np.ndarray,
+) -> Counts:
+    """Column c is counted in `counters[c + 1]`. They are all 0, before and after."""
+    most = 1
+    for group in groups[: offsets[-1]]:
+        most += group_offsets[group + 1] - group_offsets[group]
+    counts, found = np.empty(most, np.float32), np.empty(most, np.int32)
+    found_offsets, size = np.zeros(len(offsets), np.int64), np.uint64(0)
     for row in range(len(offsets) - 1):
-        for group in groups[offsets[row] : offsets[row + 1]]:
-            sizes[row] += group_offsets[group + 1] - group_offsets[group]
-    counts = np.empty(sizes.sum(), np.float32)
-    found = np.empty(sizes.sum(), np.int32)
-    found_offsets = np.zeros(len(offsets), np.int64)
-    table = np.full(slots_for(2 * sizes.max()), -1, np.int64)  # Positions in `found`.
-    size = 0
-    for row in range(len(offsets) - 1):
-        first, mask = size, slots_for(2 * sizes[row]) - 1
-        for group in groups[offsets[row] : offsets[row + 1]]:
-            for at in range(group_offsets[group], group_offsets[group + 1]):
-                column = columns[at]
-                if column < 0:
-                    continue
-                slot = (column * 2654435761 >> 15) & mask
-                while table[slot] >= first and found[table[slot]] != column:
-                    slot = (slot + 1) & mask
-                if table[slot] >= first:
-                    counts[table[slot]] += 1
-                else:
-                    table[slot], found[size], counts[size] = size, column, 1
-                    size += 1
+        first, counters[0] = size, 1
+        for entry in range(offsets[row], offsets[row + 1]):
+            group, more = groups[entry], times[entry]
+            for at in range(np.uint64(group_offsets[group]), np.uint64(group_offsets[group + 1])):
+                found[size], counter = columns[at], np.uint64(columns[at] + 1)
+                size += np.uint64(counters[counter] == 0)
+                counters[counter] += more
+        for at in range(first, size):
+            counter = np.uint64(found[at] + 1)
+            counts[at], counters[counter] = counters[counter], 0
         found_offsets[row + 1] = size
     return counts[:size], found[:size], found_offsets
 
@@ -72,16 +90,19 @@ def weigh(
     counts: np.ndarray, columns: np.ndarray, offsets: np.ndarray, idf: np.ndarray, sublinear: bool
 ) -> None:
     """In place: tf * idf, or (1 + ln tf) * idf, with each row then scaled to length 1."""
-    damped = np.log(np.arange(1, 65).astype(np.float32)) + np.float32(1)
+    damped = np.log(np.arange(64).astype(np.float32)) + np.float32(1)
     for row in range(len(offsets) - 1):
         squares = 0.0
-        for at in range(offsets[row], offsets[row + 1]):
+        start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        for at in range(start, stop):
             tf = counts[at]
             if sublinear:
-                tf = damped[int(tf) - 1] if tf <= len(damped) else np.float32(1) + np.log(tf)
-            counts[at] = tf * idf[columns[at]]
-            squares += counts[at] * counts[at]
-        counts[offsets[row] : offsets[row + 1]] *= np.float32(1 / np.sqrt(squares))
+                tf = damped[np.uint32(tf)] if tf < len(damped) else np.float32(1) + np.log(tf)
+            counts[at] = weight = tf * idf[np.uint32(columns[at])]
+            squares += weight * weight
+        scale = np.float32(1 / np.sqrt(squares))
+        for at in range(start, stop):
+            counts[at] *= scale
 
 
 @kernel

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from llvmlite import binding, ir
 from numba.core import cgutils, types
-from numba.extending import intrinsic
 
-from docsort.features.native import in_parallel, kernel, threads_for
+from docsort.features.native import aligned, in_parallel, intrinsic, kernel, spread, threads_for
 
 # A tile of sums that fills the vector registers.
 _TALL = 6
@@ -34,7 +33,8 @@ def panels_of(right: np.ndarray) -> np.ndarray:
 
 def empty_product(rows: int, panels: np.ndarray) -> np.ndarray:
     """Room for `multiply`, which also writes the columns that fill the last strip."""
-    return np.empty((rows, len(panels) * _WIDE), np.float32)
+    width = len(panels) * panels.shape[2]
+    return aligned(np.empty(rows * width + 16, np.float32), rows * width).reshape(rows, width)
 
 
 def multiply(
@@ -93,10 +93,10 @@ def _tile(_: Any, left: Any, sources: Any, panel: Any, out: Any, targets: Any) -
         with cgutils.for_range(builder, builder.extract_value(panel.shape, 0)) as loop:
             strip = builder.load(builder.gep(strips, [loop.index]), align=4)
             for row, total in zip(rows, sums, strict=True):
-                factor = builder.load(builder.gep(row, [loop.index]))
-                one = builder.insert_element(vector(None), factor, index(0))
-                spread = builder.shuffle_vector(one, one, ir.VectorType(index, _WIDE)(None))
-                builder.store(builder.fadd(builder.load(total), builder.fmul(spread, strip)), total)
+                factors = spread(builder, builder.load(builder.gep(row, [loop.index])), _WIDE)
+                builder.store(
+                    builder.fadd(builder.load(total), builder.fmul(factors, strip)), total
+                )
         for target, total in zip(starts(out, targets), sums, strict=True):
             builder.store(
                 builder.load(total), builder.bitcast(target, vector.as_pointer()), align=4

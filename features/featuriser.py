@@ -20,13 +20,18 @@ class Featuriser:
 
     def known(self, tokens: Tokens) -> np.ndarray:
         """Whether each document has a token, other than punctuation, that the model knows."""
-        known = self.vocabulary.look_up(tokens.words) >= 0
+        words = tokens.spellings
+        initials, which = np.unique(words.initials, return_inverse=True)
+        counts = np.array([not _is_punctuation(chr(code)) for code in initials], bool)[which]
+        known = self.vocabulary.look_up(words) >= 0
+        found = tokens.ids.having(known & counts)
         for block in self.ngrams:
-            rest = np.flatnonzero(~known)
-            known[rest] = block.knows([tokens.words[i] for i in rest.tolist()])
-        if self.tokenizer.keep_symbols:
-            known &= np.array([not _is_punctuation(word[0]) for word in tokens.words], bool)
-        return tokens.ids.any(known[tokens.ids.values])
+            if not found.all():
+                rest = tokens.take(np.flatnonzero(~found))
+                wanted = np.flatnonzero(rest.counts() * counts)
+                known[wanted] = block.knows(words.take(wanted))
+                found[~found] = rest.ids.having(known & counts)
+        return found
 
 
 def _is_punctuation(character: str) -> bool:

@@ -12,9 +12,10 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numba
+import numba.extending
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -35,6 +36,18 @@ def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     return kernel(function, forceinline=True)
 
 
+def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for kernels that writes its own LLVM code. Calls leave out its first argument."""
+    return numba.extending.intrinsic(function)
+
+
+@inlined
+def aligned(room: np.ndarray, size: int) -> np.ndarray:
+    """`size` items of `room`, which has 64 bytes to spare, from the start of a cache line."""
+    skip = (64 - np.int64(room.ctypes.data) % 64) % 64 // room.itemsize
+    return room[skip : skip + size]
+
+
 @intrinsic
 def prefetch(_: Any, array: Any, position: Any) -> Any:
     """In a kernel, start loading `array.flat[position]` into the cache. Never faults."""
@@ -49,6 +62,13 @@ def prefetch(_: Any, array: Any, position: Any) -> Any:
         return context.get_dummy_value()
 
     return numba.void(array, position), emit
+
+
+def spread(builder: Any, value: Any, lanes: int) -> Any:
+    """In an intrinsic, a vector with `value` in every lane."""
+    index = ir.IntType(32)
+    first = builder.insert_element(ir.VectorType(value.type, lanes)(None), value, index(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(index, lanes)(None))
 
 
 def core_count() -> int:

@@ -7,13 +7,20 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import numpy as np
 
 from docsort.data.errors import InputError
-from docsort.features.counting import ngram_keys, ngrams_starting, share_out, tally, weigh
+from docsort.features.counting import (
+    ngram_keys,
+    ngrams_starting,
+    share_out,
+    tally,
+    tally_groups,
+    weigh,
+)
 from docsort.features.hashing import SPREAD, build_table, look_up
 from docsort.features.native import in_parallel
 from docsort.features.ragged import Ragged, offsets_of, sections_of_size
-from docsort.features.scanning import code_points
 from docsort.features.tokens import Tokens
 from docsort.features.vocabulary import Vocabulary
+from docsort.features.words import Words
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -114,14 +121,14 @@ class TfidfNgrams:
         """Divide each entry of `rows` among the tokens that made it, and sum for each token."""
         ids, words = tokens.ids, self.spec.unit == "word"
         if words:
-            symbols = Ragged(self.vocabulary.look_up(tokens.words)[ids.values], ids.offsets)
+            symbols = Ragged(self.vocabulary.look_up(tokens.spellings)[ids.values], ids.offsets)
             starting = ngrams_starting(
                 symbols.values, ids.offsets, self.spec.shortest, self.spec.longest
             )
             groups = np.arange(len(ids.values), dtype=np.int32)
             columns = Ragged(self._columns(symbols).values, offsets_of(starting))
         else:
-            groups, columns = ids.values, self._columns(_characters(tokens.words))
+            groups, columns = ids.values, self._columns(tokens.spellings.codes)
         lengths = (self.spec.shortest, 1) if words else (1, 0)
         return share_out(
             groups, ids.offsets, columns.values, columns.offsets, *lengths, *rows, len(self)
@@ -136,16 +143,15 @@ class TfidfNgrams:
         words = self.vocabulary.words
         return [" ".join(words[digit - 1] for digit in row if digit) for row in digits.tolist()]
 
-    def knows(self, words: list[str]) -> np.ndarray:
+    def knows(self, words: Words) -> np.ndarray:
         """Whether each word is known or, for characters, shares four in a row with a known one."""
         if self.spec.unit == "word":
             return self.vocabulary.look_up(words) >= 0
-        columns = self._columns(_characters(words), shortest=4)
-        return columns.any(columns.values >= 0)
+        return self._columns(words.codes, shortest=4).without_negatives().lengths > 0
 
     @cached_property
     def _table(self) -> np.ndarray:
-        return build_table(self.keys, len(self.keys))
+        return build_table(self.keys)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_table"}
@@ -157,16 +163,15 @@ class TfidfNgrams:
 
     def _count(self, tokens: Tokens) -> SparseRows:
         if self.spec.unit == "word":
-            word_ids = self.vocabulary.look_up(tokens.words)
+            word_ids = self.vocabulary.look_up(tokens.spellings)
         else:
-            by_word = self._columns(_characters(tokens.words))
+            by_word = self._columns(tokens.spellings.codes).without_negatives()
 
         def count(section: tuple[int, int]) -> tuple[np.ndarray, ...]:
             ids = tokens.ids.section(*section)
             if self.spec.unit == "character":
-                return tally(ids.values, ids.offsets, by_word.values, by_word.offsets)
-            columns = self._columns(Ragged(word_ids[ids.values], ids.offsets))
-            return _tally_rows(columns)
+                return tally_groups(*tally(ids, len(by_word)), by_word, len(self))
+            return tally(self._columns(Ragged(word_ids[ids.values], ids.offsets)), len(self))
 
         parts = in_parallel(count, sections_of_size(tokens.ids.offsets, _SECTION_TOKENS))
         if len(parts) == 1:
@@ -178,7 +183,7 @@ class TfidfNgrams:
 
 def count_words(tokens: Tokens, vocabulary: Vocabulary) -> "csr_matrix":
     """How often each document (rows) holds each word of `vocabulary` (columns)."""
-    return SparseRows(*_tally_rows(vocabulary.encode(tokens))).to_matrix(len(vocabulary))
+    return SparseRows(*tally(vocabulary.encode(tokens), len(vocabulary))).to_matrix(len(vocabulary))
 
 
 def inverse_document_frequency(counts: "csr_matrix") -> tuple[np.ndarray, np.ndarray]:
@@ -194,28 +199,18 @@ def weigh_matrix(counts: "csr_matrix", idf: np.ndarray, sublinear: bool) -> "csr
     return counts
 
 
-def _tally_rows(columns: Ragged) -> tuple[np.ndarray, ...]:
-    rows = np.arange(len(columns) + 1)
-    return tally(rows.astype(np.int32), rows, columns.values, columns.offsets)
-
-
-def _characters(words: list[str]) -> Ragged:
-    codes = code_points([f" {word} " for word in words])
-    return Ragged(codes.values.astype(np.int32), codes.offsets)
-
-
 def _frequencies(
     tokens: Tokens, spec: NgramSpec, vocabulary: Vocabulary
 ) -> tuple[np.ndarray, np.ndarray]:
     """The sorted keys of the n-grams that may be common enough, and how often they occur."""
     if spec.unit == "word":
-        ids = vocabulary.look_up(tokens.words)[tokens.ids.values]
+        ids = vocabulary.look_up(tokens.spellings)[tokens.ids.values]
         every = spec.keys(Ragged(ids, tokens.ids.offsets)).values
         every.sort()
         starts = np.flatnonzero(np.concatenate([[len(every) > 0], every[1:] != every[:-1]]))
         keys, frequencies = every[starts], np.diff(starts, append=len(every))
     else:
-        by_word = spec.keys(_characters(tokens.words))
+        by_word = spec.keys(tokens.spellings.codes)
         keys, inverse = np.unique(by_word.values, return_inverse=True)
         frequencies = np.bincount(inverse, np.repeat(tokens.counts(), by_word.lengths), len(keys))
     common = frequencies >= spec.minimum(keys)

@@ -28,6 +28,8 @@ class Ragged:
 
     @classmethod
     def concatenate(cls, parts: Sequence["Ragged"]) -> "Ragged":
+        if len(parts) == 1:
+            return parts[0]
         lengths = np.concatenate([part.lengths for part in parts])
         return cls(np.concatenate([part.values for part in parts]), offsets_of(lengths))
 
@@ -39,16 +41,18 @@ class Ragged:
     def take(self, rows: np.ndarray) -> "Ragged":
         starts = self.offsets[rows]
         offsets = offsets_of(self.offsets[rows + 1] - starts)
-        shifts = np.repeat(starts - offsets[:-1], np.diff(offsets))
-        return Ragged(self.values[shifts + np.arange(offsets[-1])], offsets)
+        return Ragged(_take(self.values, starts, offsets), offsets)
 
     def recode(self, codes: np.ndarray) -> "Ragged":
         """Replace each value `v` by `codes[v]`, and leave out those whose code is negative."""
         return Ragged(*_recode(self.values, self.offsets, codes))
 
-    def any(self, flags: np.ndarray) -> np.ndarray:
-        """For each row, whether any of `flags`, which runs beside `values`, is set."""
-        return np.diff(np.searchsorted(np.flatnonzero(flags), self.offsets)) > 0
+    def without_negatives(self) -> "Ragged":
+        return Ragged(*_recode(self.values, self.offsets, None))
+
+    def having(self, flags: np.ndarray) -> np.ndarray:
+        """For each row, whether `flags[v]` is set for any of its values `v`."""
+        return self.recode(flags.astype(np.int32) - 1).lengths > 0
 
 
 def offsets_of(lengths: np.ndarray | Iterable[int]) -> np.ndarray:
@@ -73,15 +77,24 @@ def sections_of_size(offsets: np.ndarray, size: int) -> list[tuple[int, int]]:
 
 
 @kernel
+def _take(values: np.ndarray, starts: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    taken = np.empty(offsets[-1], values.dtype)
+    for row in range(len(starts)):
+        for step in range(offsets[row + 1] - offsets[row]):
+            taken[offsets[row] + step] = values[starts[row] + step]
+    return taken
+
+
+@kernel
 def _recode(
-    values: np.ndarray, offsets: np.ndarray, codes: np.ndarray
+    values: np.ndarray, offsets: np.ndarray, codes: np.ndarray | None
 ) -> tuple[np.ndarray, np.ndarray]:
     kept = np.empty(len(values), np.int32)
     kept_offsets = np.zeros(len(offsets), np.int64)
     size = 0
     for row in range(len(offsets) - 1):
         for position in range(offsets[row], offsets[row + 1]):
-            code = codes[values[position]]
+            code = values[position] if codes is None else codes[values[position]]
             kept[size] = code
             size += code >= 0
         kept_offsets[row + 1] = size

@@ -1,44 +1,50 @@
 """The one tokeniser."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from docsort.data.errors import InputError
+from docsort.features.hashing import build_table, look_up, number_keys
 from docsort.features.markup import blank_markup
 from docsort.features.native import in_parallel
 from docsort.features.ragged import Ragged, offsets_of, sections_of_size
 from docsort.features.scanning import scan
+from docsort.features.words import Words
 
 _CHUNK_CHARACTERS = 1 << 21
 
 
 @dataclass(frozen=True)
 class Tokens:
-    """Tokenised documents: each row of `ids` indexes `words`, which has no repeats.
+    """Tokenised documents: each row of `ids` indexes `spellings`, which has no repeats.
 
     `spans`, if asked for, holds each token's (start, end) in its own text, in the order of `ids`.
     """
 
-    words: list[str]
+    spellings: Words
     ids: Ragged
     spans: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
 
+    @cached_property
+    def words(self) -> list[str]:
+        return self.spellings.strings()
+
     def to_lists(self) -> list[list[str]]:
         return [[self.words[i] for i in self.ids[row]] for row in range(len(self))]
 
     def take(self, rows: np.ndarray) -> "Tokens":
-        return Tokens(self.words, self.ids.take(rows))
+        return Tokens(self.spellings, self.ids.take(rows))
 
     def counts(self) -> np.ndarray:
         """How often each of `words` occurs."""
-        return np.bincount(self.ids.values, minlength=len(self.words))
+        return np.bincount(self.ids.values, minlength=len(self.spellings))
 
 
 @dataclass(frozen=True)
@@ -61,20 +67,20 @@ class Tokenizer:
             raise InputError("Expected a list of texts, not one string. Pass [text].")
         sections = sections_of_size(offsets_of(map(len, texts)), _CHUNK_CHARACTERS)
         chunks = in_parallel(self._scan, [texts[start:stop] for start, stop in sections])
-        words, codes = _number(chain.from_iterable(chunk[0] for chunk in chunks), self.stop_words)
+        spellings = Words.of_lines("".join(chunk[0] for chunk in chunks))
+        words, codes = _number(spellings, _table_of(tuple(self.stop_words)))
+        starts = offsets_of(lines.count("\n") for lines, _, _ in chunks)
         rows, kept_spans = [], []
-        for (_, ids, places), start in zip(
-            chunks, offsets_of(len(chunk[0]) for chunk in chunks), strict=False
-        ):
+        for (_, ids, places), start in zip(chunks, starts, strict=False):
             rows.append(ids.recode(codes[start:]))
             if spans:
                 kept_spans.append(places[codes[start:][ids.values] >= 0])
         return Tokens(words, Ragged.concatenate(rows), np.vstack(kept_spans) if spans else None)
 
-    def _scan(self, texts: Sequence[str]) -> tuple[list[str], Ragged, np.ndarray]:
+    def _scan(self, texts: Sequence[str]) -> tuple[str, Ragged, np.ndarray]:
         texts = [blank_markup(text, keep_addresses=self.keep_addresses) for text in texts]
-        spellings, ids, spans = scan(texts, self.keep_symbols)
-        return fold(spellings).split("\n")[:-1], ids, spans
+        lines, ids, spans = scan(texts, self.keep_symbols)
+        return fold(lines), ids, spans
 
 
 def fold(text: str) -> str:
@@ -82,10 +88,14 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 
-def _number(spellings: Iterable[str], leave_out: Sequence[str]) -> tuple[list[str], np.ndarray]:
+@lru_cache(16)
+def _table_of(words: tuple[str, ...]) -> np.ndarray:
+    return build_table(Words.of(list(map(fold, words))).keys)
+
+
+def _number(spellings: Words, leave_out: np.ndarray) -> tuple[Words, np.ndarray]:
     """The distinct spellings, and each spelling's index among them (-1 if left out)."""
-    first_seen = dict.fromkeys(map(fold, leave_out), -1)
-    left_out = len(first_seen)
-    firsts = np.fromiter(map(first_seen.setdefault, spellings, count()), np.int32)
-    ranks = np.cumsum(firsts == np.arange(len(firsts)), dtype=np.int32) - 1
-    return list(first_seen)[left_out:], np.where(firsts < 0, firsts, ranks[firsts])
+    numbers, firsts = number_keys(spellings.keys)
+    kept = look_up(leave_out, spellings.keys[firsts]) < 0
+    ranks = np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, np.int32(-1))
+    return spellings.take(firsts[kept]), ranks[numbers]

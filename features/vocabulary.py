@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import repeat
 
 import numpy as np
 
+from docsort.features.hashing import build_table, look_up
 from docsort.features.ragged import Ragged
 from docsort.features.tokens import Tokens
+from docsort.features.words import Words
 
 _LONGEST_WORD = 100  # Longer runs are encoded data or whole sentences; neither belongs in a model.
 
@@ -32,13 +33,13 @@ class Vocabulary:
         return cls([word for word in words if len(word) <= _LONGEST_WORD][:max_size])
 
     @cached_property
-    def _ids(self) -> dict[str, int]:
-        return dict(zip(self.words, range(len(self)), strict=True))
+    def _table(self) -> np.ndarray:
+        return build_table(Words.of(self.words).keys)
 
-    def look_up(self, words: Sequence[str]) -> np.ndarray:
+    def look_up(self, words: Words | Sequence[str]) -> np.ndarray:
         """Each word's id, or -1."""
-        return np.fromiter(map(self._ids.get, words, repeat(-1)), np.int32, len(words))
+        return look_up(self._table, (words if isinstance(words, Words) else Words.of(words)).keys)
 
     def encode(self, tokens: Tokens) -> Ragged:
         """Each document's word ids. Unknown words are removed."""
-        return tokens.ids.recode(self.look_up(tokens.words))
+        return tokens.ids.recode(self.look_up(tokens.spellings))

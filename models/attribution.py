@@ -34,7 +34,9 @@ def token_contributions(
         shares += ngrams.share_out(tokens, rows._replace(values=linear.terms(rows, directions)))
     if (network := classifier.network) and reading.pooled:
         (features, ends), shape = reading.pooled, network.architecture
-        known = np.flatnonzero(featuriser.vocabulary.look_up(tokens.words)[tokens.ids.values] >= 0)
+        known = np.flatnonzero(
+            featuriser.vocabulary.look_up(tokens.spellings)[tokens.ids.values] >= 0
+        )
         windows = np.tile(np.repeat(shape.windows, shape.filters), shape.channels)
         terms = features * network.slopes(features, directions)
         shares[known] += _over_windows(

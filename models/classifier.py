@@ -9,9 +9,9 @@ import numpy as np
 
 from docsort.data.labels import Label
 from docsort.features.featuriser import Featuriser
-from docsort.features.native import core_count, in_parallel
+from docsort.features.native import in_parallel, threads_for
 from docsort.features.ngrams import SparseRows
-from docsort.features.ragged import offsets_of, sections_of_size
+from docsort.features.ragged import even_sections, offsets_of
 from docsort.features.tokens import Tokens
 from docsort.models.linear import LinearModel
 from docsort.models.network import Network
@@ -19,6 +19,7 @@ from docsort.models.network import Network
 Result = TypeVar("Result")
 
 _CHUNK_CHARACTERS = 1 << 21
+_WORTH_A_THREAD = 1 << 15  # Characters.
 _ROW_CHARACTERS = 100  # What a row's own arrays are worth, however short its text.
 
 
@@ -102,8 +103,9 @@ class Classifier:
 def in_chunks(function: Callable[[slice], Result], texts: Sequence[str]) -> list[Result]:
     """Call `function` on runs of rows that share the cores and bound the memory."""
     offsets = offsets_of(map(len, texts)) + _ROW_CHARACTERS * np.arange(len(texts) + 1)
-    size = np.clip(offsets[-1] // core_count() + 1, _CHUNK_CHARACTERS // 32, _CHUNK_CHARACTERS)
-    return in_parallel(function, starmap(slice, sections_of_size(offsets, int(size))))
+    threads = threads_for(offsets[-1], _WORTH_A_THREAD)
+    rounds = offsets[-1] // (threads * _CHUNK_CHARACTERS) + 1
+    return in_parallel(function, starmap(slice, even_sections(offsets, threads * rounds)))
 
 
 def probabilities(logits: np.ndarray, multilabel: bool) -> np.ndarray:

@@ -37,6 +37,7 @@ def fit_classifier(
     labels: Sequence[Any],
     groups: Sequence[Hashable] | None = None,
     classes: list[Label] | None = None,
+    unlabelled: Sequence[str] = (),
 ) -> Classifier:
     """`labels` holds a label, or a list of them, for each text. `classes` fixes their order."""
     recipe = RECIPES[settings.model]
@@ -45,7 +46,10 @@ def fit_classifier(
     warn_of_small_classes(classes, targets)
     related = related_rows(texts, groups)
     validation = _validation(recipe, settings, targets, related)
-    job = Job(settings, recipe.tokenizer(texts), targets, related, validation)
+    if unlabelled and not (recipe.network and settings.vectors in (None, "lsa")):
+        log.warning("--unlabelled has no effect: it serves only a network's LSA vectors.")
+        unlabelled = ()
+    job = Job.of(settings, recipe.tokenizer([*texts, *unlabelled]), targets, related, validation)
     parts = _validated_parts(recipe, job)
     kept, blend = _blend(parts, validation)
 
@@ -87,7 +91,9 @@ def out_of_fold(
     """
     recipe = RECIPES["nbsvm"]
     validation = Validation(targets, folds(targets.members, related, 5, seed), shifting=True)
-    job = Job(Settings("nbsvm", seed=seed), recipe.tokenizer(texts), targets, related, validation)
+    job = Job.of(
+        Settings("nbsvm", seed=seed), recipe.tokenizer(texts), targets, related, validation
+    )
     blend = _blend(_validated_parts(recipe, job), validation)[1]
     found = np.full(targets.members.shape, np.nan)
     found[validation.rows] = probabilities(blend.logits, targets.multilabel)

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from docsort.features.ngrams import SparseRows
-from docsort.features.products import sampled_product, sparse_times_dense
+from docsort.features.products import sampled_product
+from docsort.models.linear_sums import interleave, linear_sums
 
 SMALLEST_SQUARE = 1e-12
 
@@ -39,22 +40,26 @@ class LinearModel:
         return replace(self, gain=gain.astype(np.float32), bias=bias.astype(np.float32))
 
     def logits(self, rows: SparseRows) -> np.ndarray:
-        return self._factors(rows) * sparse_times_dense(*rows, self._tables[0]) + self.bias
+        sums = linear_sums(*rows, self._table)
+        return self._factors(sums) * sums[:, 0] + self.bias
 
     def terms(self, rows: SparseRows, directions: np.ndarray) -> np.ndarray:
         """What each entry of `rows` adds to `logits · direction`, for its document's direction."""
-        mixes = self._factors(rows) * directions
+        mixes = self._factors(linear_sums(*rows, self._table)) * directions
         if self.kernel.shape[1] == 1:
             mixes = mixes.sum(axis=1, keepdims=True)
-        return rows.values * sampled_product(mixes, self._tables[0], *rows[1:])
+        return rows.values * sampled_product(mixes, self._wide_kernel, *rows[1:])
 
-    def _factors(self, rows: SparseRows) -> np.ndarray:
-        """What multiplies `x @ kernel`, for each document and class."""
+    def _factors(self, sums: np.ndarray) -> np.ndarray:
+        """What multiplies `x @ kernel`."""
         if self.squares is None:
-            return np.tile(self.gain, (len(rows.offsets) - 1, 1))
-        squares = sparse_times_dense(np.square(rows.values), *rows[1:], self._tables[1])
-        return self.gain / np.sqrt(np.maximum(squares, SMALLEST_SQUARE))
+            return self.gain
+        return self.gain / np.sqrt(np.maximum(sums[:, 1], SMALLEST_SQUARE))
 
     @cached_property
-    def _tables(self) -> list[np.ndarray]:
-        return [w.astype(np.float32) for w in (self.kernel, self.squares) if w is not None]
+    def _table(self) -> np.ndarray:
+        return interleave([w for w in (self.kernel, self.squares) if w is not None])
+
+    @cached_property
+    def _wide_kernel(self) -> np.ndarray:
+        return self.kernel.astype(np.float32)

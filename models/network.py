@@ -36,7 +36,7 @@ class Network:
             pool(self.architecture, table.holding(ids.values), ids, self.weights[name][2])
             for name, table in zip(self.architecture.channel_names, self._tables, strict=True)
         ]
-        pooled, ends = map(np.hstack, zip(*channels, strict=True))
+        pooled, ends = map(np.hstack, zip(*channels, strict=True)) if channels[1:] else channels[0]
         tanh = self.architecture.activation == "tanh"
         return np.tanh(pooled) if tanh else np.maximum(pooled, 0), ends
 

@@ -21,7 +21,7 @@ _AVERAGE_EVERY = 16  # Steps.
 _AVERAGE_POWER = 3
 _STEPS_BETWEEN_CHECKS = 40
 _MOST_CHECKS = 12
-_WORTH_ANOTHER_EPOCH = 0.02  # The share by which the last one lowered the validation loss.
+_WORTH_ANOTHER_EPOCH = 0.04  # The share by which the last one lowered the validation loss.
 _SMALL_SET = 4000  # Rows. Fewer train in half batches at twice the rate.
 
 

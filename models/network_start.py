@@ -28,17 +28,16 @@ class NetworkStart:
 
 
 def choose_words(recipe: NetworkRecipe, job: Job, rows: np.ndarray) -> Vocabulary:
-    tokens, settings = job.tokens.take(rows), job.settings
     if recipe.ndm:
-        members = job.targets.members[rows]
+        tokens, members, settings = job.tokens.take(rows), job.targets.members[rows], job.settings
         return select_by_ndm(tokens, members, settings.ndm_k, settings.ndm_zero_rate)
-    return Vocabulary.fit(tokens, recipe.most_words, recipe.min_count)
+    return Vocabulary.fit(job.reading_matter(rows), recipe.most_words, recipe.min_count)
 
 
 def start_network(
     recipe: NetworkRecipe, job: Job, rows: np.ndarray, vocabulary: Vocabulary
 ) -> NetworkStart:
-    """Vectors are learned from `rows` alone."""
+    """Vectors are learned from `rows` and any unlabelled documents."""
     settings = job.settings
     vectors = _vectors(recipe, job, rows, vocabulary)
     windows = settings.windows or recipe.architecture.windows
@@ -62,10 +61,11 @@ def _vectors(
         return random_vectors(len(vocabulary), size, seed)
     if kind not in (None, "lsa"):
         return pretrained_vectors(str(kind), vocabulary, seed).vectors
+    tokens = job.reading_matter(rows)
     if recipe.epochs is not None:
-        return lsa_vectors(job.tokens.take(rows), vocabulary, size, seed=seed)
-    sample = np.random.default_rng(seed).permutation(rows)[:_MOST_LSA_DOCUMENTS]
-    return _topic_and_context(job.tokens.take(sample), vocabulary, size, seed)
+        return lsa_vectors(tokens, vocabulary, size, seed=seed)
+    sample = np.random.default_rng(seed).permutation(len(tokens))[:_MOST_LSA_DOCUMENTS]
+    return _topic_and_context(tokens.take(sample), vocabulary, size, seed)
 
 
 def _topic_and_context(tokens: Tokens, vocabulary: Vocabulary, size: int, seed: int) -> np.ndarray:

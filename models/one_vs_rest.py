@@ -73,10 +73,16 @@ class OneVsRest:
 
     def _model(self, solution: np.ndarray, scales: np.ndarray) -> LinearModel:
         gain = np.array([-0.5, 0.5] if self._binary else [1] * len(self.classes), np.float32)
-        kernel = (solution[:, :-1] * scales).T.astype(np.float16, order="C")
-        squares = np.square(scales).T.astype(np.float16, order="C")
-        bias = gain * solution[:, -1]
-        return LinearModel(kernel, gain, bias, squares if self._recipe.naive_bayes else None)
+        squares = _halves(np.square(scales)) if self._recipe.naive_bayes else None
+        return LinearModel(
+            _halves(solution[:, :-1] * scales), gain, gain * solution[:, -1], squares
+        )
+
+
+def _halves(by_class: np.ndarray) -> np.ndarray:
+    """(features, classes) in float16. Subnormals change no answer, and are slow to multiply."""
+    normal = by_class * (np.abs(by_class) >= np.finfo(np.float16).smallest_normal)
+    return normal.T.astype(np.float16, order="C")
 
 
 def naive_bayes_scales(inside: np.ndarray, outside: np.ndarray, used: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ once (`table = vectors @ kernel.T`) and the rest is look-ups, additions and maxi
 
 import numpy as np
 
-from docsort.features.native import in_parallel, kernel, prefetch, threads_for
+from docsort.features.native import aligned, in_parallel, kernel, prefetch, threads_for
 from docsort.features.ngrams import SparseRows
 from docsort.features.ragged import Ragged, even_sections
 from docsort.models.architecture import Architecture
@@ -60,7 +60,8 @@ def _pool(
 ) -> None:
     """Reads each word's row once: `sums[k]` carries the windows that end k words from now."""
     levels, columns = len(widths) - 1, table.shape[1]
-    sums = np.empty((levels + 1, widths[0]), np.float32)
+    size = (levels + 1) * widths[0]
+    sums = aligned(np.empty(size + 16, np.float32), size).reshape(levels + 1, widths[0])
     nothing = np.zeros(columns, np.float32)
     for document in range(len(pooled)):
         first, length = offsets[document], offsets[document + 1] - offsets[document]

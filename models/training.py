@@ -56,7 +56,7 @@ class Trainer:
     def epochs(
         self, rows: np.ndarray, passes: int = 1, stride: int = 16
     ) -> Iterator[tuple[int, float]]:
-        """Shuffled passes over `rows`, in runs of `stride` steps. Gives each run's length and loss."""
+        """Shuffled passes over `rows`. Gives (steps, summed loss) after every `stride` steps."""
         dataset = self.batches.epochs(rows, self._rng, passes)
         batches = iter(dataset)
         for left in range(len(dataset), 0, -stride):

@@ -63,7 +63,7 @@ def test_what_top_leaves_out_is_the_rest(trained, tickets):
 @pytest.mark.parametrize("model", ["auto", "tfidf-lr", "lsa-cnn"])
 def test_each_classs_strongest_phrases(trained, model):
     found = trained(model).top_phrases(10)
-    assert any("invoice" in phrase["text"] for phrase in found["billing"])
+    assert any("charge" in phrase["text"] for phrase in found["billing"])
     assert any("return" in phrase["text"] for phrase in found["returns"])
 
 
@@ -73,5 +73,5 @@ def test_the_command(run, saved, trained):
     shown = run("explain", saved("auto"), text).out
     assert shown.startswith("shipping")
     assert "My [red]parcel[/] is\\x1b[2J late" in shown
-    assert "invoice" in run("explain", saved("auto")).out
+    assert "charge" in run("explain", saved("auto")).out
     assert "knows nothing" in run("explain", saved("auto"), "").out

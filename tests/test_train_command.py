@@ -46,6 +46,12 @@ def test_the_threshold_shown_gives_the_accuracy_shown(run):
     assert point["accuracy"] >= point["target_accuracy"]
 
 
+def test_options_that_do_not_apply_are_named(run):
+    messages = run(*QUICK, "--epochs", 3, "--device", "gpu").err
+    assert "--epochs has no effect on nbsvm" in messages
+    assert "--device has no effect on nbsvm" in messages
+
+
 def test_training_on_every_row(run):
     trained = run(*QUICK, "--test-size", 0, "--json").json
     assert (trained["rows"], trained["train_rows"], trained["accuracy"]) == (0, 300, None)
@@ -56,6 +62,17 @@ def test_held_out_rows_are_never_fitted_on(run, table):
     table("d.csv", text=[f"own{i} shared" for i in range(50)], label=["a", "b"] * 25)
     run("train", "--model", "lsa-cnn", "--epochs", 1, "--data", "d.csv")
     assert len(docsort.load("model.keras").classifier_.featuriser.vocabulary) == 40 + 1
+
+
+def test_unlabelled_texts_add_words_but_never_those_of_test_rows(run, table):
+    texts = [f"own{i} shared" for i in range(50)]
+    table("d.csv", text=texts, label=["a", "b"] * 25)
+    table("more.csv", text=[*texts, "shared novelty"])
+    run("train", "--model", "lsa-cnn", "--epochs", 1, "--data", "d.csv", "--unlabelled", "more.csv")
+    classifier = docsort.load("model.keras").classifier_
+    words = classifier.featuriser.vocabulary.words
+    assert len(words) == 40 + 2
+    assert classifier.network.weights["channel_0"][0][words.index("novelty")].any()
 
 
 def test_copies_and_groups_do_not_leak_into_the_score(run, table):
@@ -151,7 +168,6 @@ def test_two_models_are_compared_on_the_same_rows(run):
         ("train --vectors absent.vec", "absent.vec"),
         ("train --text-column absent", "'text', 'label'"),
         ("train --model lsa-cnn --device gpu", "no GPU"),
-        ("train --model nbsvm --device gpu", None),
         ("train --min-confidence 80", "such as 0.8"),
         ("evaluate", "no model file"),
         ("evaluate --report model.keras", ".html"),
@@ -159,9 +175,6 @@ def test_two_models_are_compared_on_the_same_rows(run):
 )
 def test_a_mistake_ends_in_a_short_message(run, tmp_path, arguments, message):
     result = run(*arguments.split())
-    if message is None:
-        assert "--device has no effect" in result.err
-        return
     assert (result.status, result.out) == (2, "")
     assert message in result.err.splitlines()[-1]
     assert not list(tmp_path.iterdir())

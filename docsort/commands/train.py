@@ -19,6 +19,9 @@ def train(
         str, option("PATH|CORPUS", "A labelled file or folder, a corpus name, or - for stdin.")
     ] = "sample",
     test: options.Test = None,
+    unlabelled: Annotated[
+        str | None, option("PATH", "Texts without labels, for a network's words and vectors.")
+    ] = None,
     model: Annotated[str, option("NAME", f"One of {', '.join(MODELS)}.")] = Settings.model,
     out: Annotated[Path, option("FILE", "The .keras file to write.")] = options.DEFAULT_MODEL,
     test_size: Annotated[
@@ -82,7 +85,7 @@ def train(
     check_writable(out, dataset.paths)
     if dataset.is_sample:
         log.info("Using the bundled sample of model-written tickets. --data names your own file.")
-    training = workflow.train(dataset, settings, test_size)
+    training = workflow.train(dataset, settings, test_size, unlabelled)
 
     from docsort.models.hardware import is_chief
     from docsort.saving import write_classifier

@@ -1,0 +1,65 @@
+"""Lists of words as arrays, so that kernels can look them up without holding the GIL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from docsort.features.hashing import extend_key
+from docsort.features.native import kernel
+from docsort.features.ragged import Ragged, offsets_of
+
+
+@dataclass(frozen=True)
+class Words:
+    """Each row of `codes` is a word with a space at each end. Words are equal if `keys` are."""
+
+    codes: Ragged
+    keys: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @classmethod
+    def of(cls, words: Sequence[str]) -> "Words":
+        lengths = np.fromiter(map(len, words), np.int64, len(words))
+        return cls._hashed(code_points(f" {'  '.join(words)} "), offsets_of(lengths + 2))
+
+    @classmethod
+    def of_lines(cls, lines: str) -> "Words":
+        """Each word is followed by a newline."""
+        codes = code_points(" " + lines.replace("\n", "\n "))
+        ends = np.flatnonzero(codes == ord("\n"))
+        return cls._hashed(np.where(codes == ord("\n"), ord(" "), codes), np.append(0, ends + 1))
+
+    @classmethod
+    def _hashed(cls, codes: np.ndarray, offsets: np.ndarray) -> "Words":
+        codes = codes[: offsets[-1]].astype(np.int32)
+        return cls(Ragged(codes, offsets), _keys(codes, offsets))
+
+    @property
+    def initials(self) -> np.ndarray:
+        return self.codes.values[self.codes.offsets[:-1] + 1]
+
+    def take(self, rows: np.ndarray) -> "Words":
+        return Words(self.codes.take(rows), self.keys[rows])
+
+    def strings(self) -> list[str]:
+        text = self.codes.values.astype("<u4").tobytes().decode("utf-32-le", "surrogatepass")
+        return [text[start + 1 : stop - 1] for start, stop in pairwise(self.codes.offsets.tolist())]
+
+
+def code_points(text: str) -> np.ndarray:
+    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+
+
+@kernel
+def _keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    keys = np.empty(len(offsets) - 1, np.uint64)
+    for row in range(len(keys)):
+        key = np.uint64(0)
+        for code in codes[offsets[row] : offsets[row + 1]]:
+            key = extend_key(key, code)
+        keys[row] = max(key, np.uint64(1))
+    return keys
