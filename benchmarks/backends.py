@@ -66,9 +66,7 @@ if __name__ == "__main__":
     rng = np.random.default_rng(0)
     documents = made_up_documents(rng)
     print(f"Keras {keras.__version__} on {keras.backend.backend()}")
-    print(
-        "| Network | Logits differ by | Gradient differs by | float32, docs/s | mixed bfloat16, docs/s |"
-    )
+    print("| Network | Logits differ | Gradient differs | float32, docs/s | bfloat16, docs/s |")
     for name in "lsa-cnn", "kim-cnn", "scnn", "auto":
         recipe = RECIPES[name].network
         assert recipe

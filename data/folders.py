@@ -45,13 +45,13 @@ def read_folder(folder: Path, encoding: str | None, *, labelled: bool) -> Iterat
 
     def cells(file: Path) -> list[str]:
         name = _relative(file, folder)
-        return [name, _read_text(file, encoding), name.partition("/")[0]]
+        return [name, read_text(file, encoding), name.partition("/")[0]]
 
     columns = ["path", "text", "label"] if labelled else ["path", "text"]
     return chunked(enumerate(map(cells, files), 1), dict.fromkeys(columns, pl.String))
 
 
-def _read_text(file: Path, encoding: str | None) -> str:
+def read_text(file: Path, encoding: str | None = None) -> str:
     with open_source(file, encoding) as source, source.open() as text:
         return text.read() if source.head else ""  # `head` refuses a file that is not text.
 

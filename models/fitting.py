@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
     Part = LinearSearch | NetworkRun
 
-_FEWEST_ROWS_FOR_A_NETWORK = 50  # In a tuned model.
+_FEWEST_ROWS_FOR_A_NETWORK = 200  # In a tuned model. With fewer, it makes the blend worse.
 _FEWEST_ROWS_TO_DROP_A_PART = 200
 _WORTH_A_PART = 0.003  # The share of the validation loss that it must save.
 
@@ -122,7 +122,8 @@ def _validation(
 def _validated_parts(recipe: Recipe, job: Job) -> list["Part"]:
     """The parts that find any features. The network, if any, is last."""
     networks: list[NetworkRun] = []
-    enough = len(job.validation.rows) >= _FEWEST_ROWS_FOR_A_NETWORK
+    documents = len(job.tokens) + len(job.unlabelled)
+    enough = job.validation.folds and documents >= _FEWEST_ROWS_FOR_A_NETWORK
     if recipe.network and (enough or not recipe.tuned):
         from docsort.models.network_runs import FixedRun, TunedRun  # Imports TensorFlow.
 

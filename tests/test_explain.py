@@ -75,3 +75,9 @@ def test_the_command(run, saved, trained):
     assert "My [red]parcel[/] is\\x1b[2J late" in shown
     assert "charge" in run("explain", saved("auto")).out
     assert "knows nothing" in run("explain", saved("auto"), "").out
+
+
+def test_standard_input_is_one_text(python, saved, trained):
+    text = "très late\nparcel"
+    found = python("-m", "docsort", "explain", saved("nbsvm"), "-", "--json", stdin=text).json
+    assert found == trained("nbsvm").explain([text])[0]

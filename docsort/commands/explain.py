@@ -1,7 +1,7 @@
 """`docsort explain`."""
 
 import re
-import sys
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -37,7 +37,10 @@ def explain(
             printing.print_table(["Class", "Strongest phrases"], rows, left=2)
         return
     options.refuse_file_names([text])
-    text = sys.stdin.read() if text == "-" else text
+    if text == "-":
+        from docsort.data.folders import read_text
+
+        text = read_text(Path("-"))
     (explanation,) = explanations.explain(classifier, [text], label, top)
     if as_json:
         printing.print_json(explanation)

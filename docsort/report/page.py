@@ -15,6 +15,7 @@ from docsort.report.intervals import headlines
 from docsort.workflow import Trial
 
 _MISTAKES = 20
+_CLASSES_ON_A_SCREEN = 30
 _MOST_CLASSES_IN_MATRIX = 100
 
 
@@ -48,17 +49,19 @@ def write_report(trial: Trial, name: str, path: Path) -> None:
 
 
 def _matrix(evaluation: Evaluation) -> dict[str, Any]:
-    """Each cell is a count and its share of the true class. The last column is "no label"."""
+    """Each cell is a count and its share of the true class. The first column is "no label"."""
     scores, places = evaluation.by_class, {c: i for i, c in enumerate(evaluation.labels)}
     errors = scores.support + scores.given - 2 * scores.hits
     present = np.flatnonzero(scores.support + scores.given)
     shown = np.sort(present[np.argsort(-errors[present], kind="stable")][:_MOST_CLASSES_IN_MATRIX])
+    if len(shown) > _CLASSES_ON_A_SCREEN:  # Put what matters most where no scrolling is needed.
+        shown = shown[np.argsort(-scores.support[shown], kind="stable")]
     counts = {(i, i): scores.hits[i] for i in shown}
     for pair in evaluation.confusions():
         counts[places[pair["true"]], places[pair["predicted"]]] = pair["rows"]
     nothing_instead = ~(evaluation.predicted & ~evaluation.truth).any(axis=1)
     missed = (evaluation.truth & ~evaluation.predicted)[nothing_instead].sum(axis=0)
-    rows = [[*(counts.get((i, j), 0) for j in shown), missed[i]] for i in shown]
+    rows = [[missed[i], *(counts.get((i, j), 0) for j in shown)] for i in shown]
     return {
         "labels": [evaluation.labels[i] for i in shown],
         "left_out": len(present) - len(shown),
