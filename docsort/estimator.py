@@ -80,12 +80,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             seed = check_random_state(seed).randint(2**31 - 1)
         settings = Settings(seed=seed, **{name: getattr(self, name) for name in _SHARED_SETTINGS})
         labels, width = as_labels(y)
-        columns = [as_texts(X), labels] + ([] if groups is None else [list(groups)])
         with showing_notes() if self.verbose else nullcontext():
-            texts, labels, *rest = _complete_rows(columns)
+            texts, labels, groups = _complete_rows([as_texts(X), labels, groups])
             classes: Any = list(range(width)) or None
             classifier = fit_classifier(
-                settings, texts, labels, rest[0] if rest else None, classes, as_texts(unlabelled)
+                settings, texts, labels, groups, classes, as_texts(unlabelled)
             )
         classifier.record["indicators"] = bool(width)
         return self._adopt(classifier)
@@ -113,12 +112,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows for which `predict` is exactly right."""
-        texts, labels = _complete_rows([as_texts(X), as_labels(y)[0]], need_text=False)
+        columns = [as_texts(X), as_labels(y)[0], sample_weight]
+        texts, labels, weights = _complete_rows(columns, need_text=False)
         found = evaluate(self._fitted(), texts, labels)
         chosen = found.scores.chosen
         right = (found.truth[:, : chosen.shape[1]] == chosen).all(axis=1)
         seen = ~found.truth[:, chosen.shape[1] :].any(axis=1)
-        return float(np.average(right & seen, weights=sample_weight))
+        return float(np.average(right & seen, weights=weights))
 
     def save(self, path: str | Path) -> None:
         """Write one .keras file. A failure leaves any previous file whole."""
@@ -157,10 +157,11 @@ def load(path: str | Path) -> TextClassifier:
     return estimator._adopt(classifier)
 
 
-def _complete_rows(columns: list[list[Any]], need_text: bool = True) -> list[list[Any]]:
-    """Texts, labels and perhaps groups, less the rows that lack a text or a label."""
+def _complete_rows(given: list[Any], need_text: bool = True) -> list[Any]:
+    """Texts, labels and a third column or None, less the rows that lack a text or a label."""
+    columns = [list(column) for column in given if column is not None]
     if len(set(map(len, columns))) > 1:
-        sizes = zip(columns, ("text", "label", "group"), strict=False)
+        sizes = zip(columns, ("text", "label", "other value"), strict=False)
         found = " and ".join(counted(len(column), noun) for column, noun in sizes)
         raise InputError(f"Expected one of each for every row, but got {found}.")
     gaps = {
@@ -173,4 +174,5 @@ def _complete_rows(columns: list[list[Any]], need_text: bool = True) -> list[lis
             f"Left out {counted(len(gaps), 'row')} with no text or no label "
             f"(index {listing(sorted(gaps))})."
         )
-    return [[value for i, value in enumerate(column) if i not in gaps] for column in columns]
+    kept = [[value for i, value in enumerate(column) if i not in gaps] for column in columns]
+    return [*kept, None][:3]

@@ -56,6 +56,7 @@ class NgramSpec:
     shortest: int = 1
     longest: int = 2
     max_features: int | None = None  # Keep this many of the most frequent.
+    word_bonus: int = 1  # In that choice, a single word's frequency counts this many times.
     min_documents: int = 1
     rare_words: bool = False  # Whether single words are kept even below `min_documents`.
     sublinear: bool = True  # 1 + ln(tf) in place of tf.
@@ -104,6 +105,8 @@ class TfidfNgrams:
                 tokens, min(spec.max_features or MOST_WORDS, MOST_WORDS), least
             )
         keys, frequencies = _frequencies(tokens, spec, vocabulary)
+        if len(keys) > (spec.max_features or np.inf):
+            frequencies = frequencies * np.where(keys <= MOST_WORDS, spec.word_bonus, 1)
         keys = keys[np.argsort(-frequencies, kind="stable")[: spec.max_features]]
         counts = cls(spec, vocabulary, keys, np.empty(0))._count(tokens).to_matrix(len(keys))
         idf, documents = inverse_document_frequency(counts)

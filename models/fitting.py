@@ -113,7 +113,10 @@ def _validation(
     recipe: Recipe, settings: Settings, targets: Targets, related: np.ndarray
 ) -> Validation:
     if recipe.tuned:
-        return Validation.enough(targets, related, settings.seed)
+        validation = Validation.enough(targets, related, settings.seed)
+        if not validation.folds:
+            log.warning("No rows can be held out to validate on, so confidence is not calibrated.")
+        return validation
     if recipe.validation == "tenth" or targets.multilabel or settings.metric == "macro-f1":
         return Validation.tenth(targets, related, settings.seed)
     return Validation(targets, [])

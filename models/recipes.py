@@ -57,7 +57,9 @@ _TFIDF_LR = LinearRecipe(
     tolerance=0.01,
 )
 _NBSVM = (
-    LinearRecipe(NgramSpec("word", 1, 3, 2_000_000, min_documents=2, rare_words=True)),
+    LinearRecipe(
+        NgramSpec("word", 1, 3, 2_000_000, word_bonus=8, min_documents=2, rare_words=True)
+    ),
     LinearRecipe(NgramSpec("character", 3, 5, 500_000, min_documents=2), most_tokens=7_000_000),
 )
 

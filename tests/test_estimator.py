@@ -105,6 +105,7 @@ def test_refitting_forgets_the_first_fit(tickets):
 def test_rows_without_text_or_label_are_left_out_and_named(notes):
     fitted = TextClassifier("nbsvm").fit(["hot", None, "cold", "mild"], ["x", "z", "y", np.nan])
     assert fitted.classes_.tolist() == ["x", "y"]
+    assert fitted.score(["hot", "hot", "hot"], ["x", None, "y"], sample_weight=[3, 9, 1]) == 0.75
     assert "2 rows with no text or no label (index 1, 3)" in notes.text
 
 

@@ -44,6 +44,8 @@ def test_character_ngrams_give_scikit_learns_similarities(plain):
 def test_the_most_frequent_ngrams_are_kept():
     ngrams, _ = TfidfNgrams.fit(Tokenizer()(["a b a b a", "c a b"]), NgramSpec(max_features=3))
     assert set(ngrams.names()) == {"a", "b", "a b"}
+    spec = NgramSpec(max_features=3, word_bonus=8)
+    assert TfidfNgrams.fit(Tokenizer()(["a b a b a", "c a b"]), spec)[0].names() == ["a", "b", "c"]
 
 
 def test_ndm_follows_its_formula():
