@@ -57,7 +57,7 @@ def documents_a_second(model: keras.Model, optimizer: str, documents: list[np.nd
     times = []
     for _ in range(4):
         started = time.perf_counter()
-        model.fit(iter(batches), steps_per_epoch=len(batches), verbose=0, shuffle=False)
+        model.fit((batch for batch in batches), verbose=0, shuffle=False)
         times.append(time.perf_counter() - started)
     return len(documents) / float(np.median(times[1:]))
 
