@@ -16,6 +16,7 @@ from docsort.models.architecture import Architecture, Weights, initial_weights
 from docsort.models.job import Job
 from docsort.models.recipes import NetworkRecipe
 
+_MANY_EMPTIED = 0.05  # The share of rows.
 _TUNED_VECTOR_LENGTH = 3.0
 _MOST_LSA_DOCUMENTS = 100_000  # For a tuned network. More barely change the vectors.
 
@@ -30,7 +31,10 @@ class NetworkStart:
 def choose_words(recipe: NetworkRecipe, job: Job, rows: np.ndarray) -> Vocabulary:
     if recipe.ndm:
         tokens, members, settings = job.tokens.take(rows), job.targets.members[rows], job.settings
-        return select_by_ndm(tokens, members, settings.ndm_k, settings.ndm_zero_rate)
+        vocabulary = select_by_ndm(tokens, members, settings.ndm_k, settings.ndm_zero_rate)
+        if (emptied := np.mean(vocabulary.encode(tokens).lengths == 0)) > _MANY_EMPTIED:
+            log.warning(f"NDM leaves {emptied:.0%} of the rows with no word. Raise --ndm-k.")
+        return vocabulary
     return Vocabulary.fit(job.reading_matter(rows), recipe.most_words, recipe.min_count)
 
 

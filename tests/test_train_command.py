@@ -144,7 +144,8 @@ def test_a_label_separator_is_remembered(run, table, tagged):
 
 def test_two_models_are_compared_on_the_same_rows(run):
     run(*QUICK, "--out", "a.keras")
-    run("train", "--model", "tscnn", "--ndm-k", 1, "--epochs", 1, "--out", "b.keras")
+    starved = run("train", "--model", "tscnn", "--ndm-k", 1, "--epochs", 1, "--out", "b.keras")
+    assert "Raise --ndm-k" in starved.err
     found = run("evaluate", "a.keras", "b.keras", "--json").json
     (pair,), (a, b) = found["pairs"], found["models"]
     assert pair["only_first"] - pair["only_second"] == round(60 * (a["accuracy"] - b["accuracy"]))
