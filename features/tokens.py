@@ -16,6 +16,8 @@ from docsort.features.scanning import scan
 from docsort.features.words import Words
 
 _CHUNK_CHARACTERS = 1 << 21
+# Phones and word processors swap these in. A run of one symbol, such as "...", is one token.
+_TYPED_FORMS = dict(zip("‘’“”–—…", "''\"\"--.", strict=True))
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,8 @@ class Tokenizer:
 
 def fold(text: str) -> str:
     """The form in which words are compared."""
+    for typeset, typed in _TYPED_FORMS.items():
+        text = text.replace(typeset, typed)
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
 
 

@@ -38,6 +38,11 @@ def test_options():
     ]
 
 
+def test_typeset_punctuation_is_the_same_as_typed():
+    typeset, typed = Tokenizer(keep_symbols=True)(["“It’s — ok…”", '"It\'s -- ok..."']).to_lists()
+    assert typeset == typed
+
+
 def test_spans_point_into_the_original_text():
     texts = ["The <b>Straße</b> is 👍 caf&eacute;", "", "今天"]
     tokens = Tokenizer(["the"])(texts, spans=True)
