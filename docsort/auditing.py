@@ -8,7 +8,7 @@ import numpy as np
 from docsort.data.corpus import Corpus
 from docsort.data.splits import related_rows
 from docsort.evaluation import match_labels
-from docsort.models.classifier import Decision
+from docsort.models.classifier import Decision, one_hot
 from docsort.models.fitting import out_of_fold
 from docsort.models.targets import encode_labels
 from docsort.origin import occur_in
@@ -74,9 +74,7 @@ def _doubts(
         decision = Decision([0.5] * members.shape[1], bool(members.any(axis=1).all()))
         return np.abs(found - members).max(axis=1), decision.choose(found)
     other = np.where(members, 0, found).max(axis=1)
-    return other / (other + found[members]), np.eye(members.shape[1], dtype=bool)[
-        found.argmax(axis=1)
-    ]
+    return other / (other + found[members]), one_hot(found.argmax(axis=1), members.shape[1])
 
 
 def _new_labels(classes: list[Any], test: Corpus) -> list[Any]:

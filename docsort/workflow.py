@@ -29,11 +29,16 @@ class Trial:
     evaluation: Evaluation
     seen: np.ndarray | None
 
+    @property
+    def accuracy_on_new_rows(self) -> float | None:
+        if self.seen is None or self.seen.all():
+            return None
+        return float(self.evaluation.right[~self.seen].mean())
+
     def summary(self, min_confidence: float | None = None) -> dict[str, Any]:
-        new = self.evaluation.right[~self.seen] if self.seen is not None else ()
         return self.evaluation.summary(min_confidence) | {
             "rows_in_training": None if self.seen is None else int(self.seen.sum()),
-            "accuracy_on_new_rows": float(np.mean(new)) if len(new) else None,
+            "accuracy_on_new_rows": self.accuracy_on_new_rows,
         }
 
 
@@ -131,9 +136,8 @@ def _trial(classifier: Classifier, rows: Corpus, seen: np.ndarray | None, name: 
         places = listing([rows.rows[i] for i in np.flatnonzero(seen)])
         whose = f"{name or 'the model'}'s own training data"
         message = f"{seen.sum():,} of the {counted(len(rows), 'row')} scored also occur in {whose}"
-        if seen.all():
+        if (others := trial.accuracy_on_new_rows) is None:
             log.warning(f"{message}, so these scores are too high.")
         else:
-            others = trial.evaluation.right[~seen].mean()
             log.warning(f"{message} (row {places}). Accuracy on the others is {others:.1%}.")
     return trial

@@ -4,7 +4,7 @@ import numpy as np
 
 from docsort.features.native import kernel
 from docsort.features.tokens import Tokens
-from docsort.models.classifier import Classifier, Reading
+from docsort.models.classifier import Classifier, Reading, one_hot
 
 _LONGEST_PHRASE = 4  # Tokens.
 _JOINS_AT = 0.35  # A neighbour joins a phrase if it has this share of the strongest token's weight.
@@ -16,7 +16,7 @@ def logit_directions(classifier: Classifier, classes: np.ndarray) -> np.ndarray:
     Softmax ignores what all classes share, so there a logit is measured from their mean.
     """
     size = len(classifier.labels)
-    chosen = (classes[:, None] == np.arange(size)).astype(np.float32)
+    chosen = one_hot(classes, size).astype(np.float32)
     return chosen if classifier.multilabel else chosen - np.float32(1 / size)
 
 

@@ -80,7 +80,7 @@ class Classifier:
     def decide(self, logits: np.ndarray, known: np.ndarray) -> Scores:
         found = probabilities(logits, self.multilabel)
         if self.decision is None:
-            chosen = found.argmax(axis=1)[:, None] == np.arange(len(self.labels))
+            chosen = one_hot(found.argmax(axis=1), len(self.labels))
             return Scores(found, chosen, found[chosen], known)
         chosen = self.decision.choose(found)
         return Scores(found, chosen, np.where(chosen, found, 1 - found).prod(axis=1), known)
@@ -106,6 +106,11 @@ def in_chunks(function: Callable[[slice], Result], texts: Sequence[str]) -> list
     threads = threads_for(offsets[-1], _WORTH_A_THREAD)
     rounds = offsets[-1] // (threads * _CHUNK_CHARACTERS) + 1
     return in_parallel(function, starmap(slice, even_sections(offsets, threads * rounds)))
+
+
+def one_hot(classes: np.ndarray, size: int) -> np.ndarray:
+    """A boolean row for each of `classes`."""
+    return classes[:, None] == np.arange(size)
 
 
 def probabilities(logits: np.ndarray, multilabel: bool) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from docsort.models.classifier import Decision, probabilities
+from docsort.models.classifier import Decision, one_hot, probabilities
 from docsort.models.metrics import ClassScores
 from docsort.models.validation import Validation
 
@@ -16,7 +16,7 @@ def tilt_for_macro_f1(validation: Validation, logits: np.ndarray) -> float:
 
     def macro_f1(tilt: float) -> float:
         best = (logits - tilt * validation.log_shares).argmax(axis=1)
-        chosen = best[:, None] == np.arange(logits.shape[1])
+        chosen = one_hot(best, logits.shape[1])
         return ClassScores.of(validation.truth, chosen).macro_f1
 
     return max(_TILTS, key=macro_f1)

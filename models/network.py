@@ -1,6 +1,7 @@
 """A trained network as arrays, scored without TensorFlow."""
 
 import threading
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,11 @@ class Network:
 
     def __init__(self, architecture: Architecture, weights: Weights) -> None:
         self.architecture, self.weights = architecture, weights
-        self._tables = [_Table(*weights[name][:2]) for name in architecture.channel_names]
+
+    @cached_property
+    def _tables(self) -> list["_Table"]:
+        """Made when first needed: training averages many networks that never score a text."""
+        return [_Table(*self.weights[name][:2]) for name in self.architecture.channel_names]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Network, (self.architecture, self.weights)
