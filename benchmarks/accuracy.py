@@ -14,7 +14,7 @@ from sklearn.preprocessing import MultiLabelBinarizer
 
 from docsort import TextClassifier
 from docsort.data.corpus import Corpus
-from docsort.evaluation import evaluate
+from docsort.evaluation.scoring import evaluate
 
 CORPORA = ("20news", "imdb", "agnews", "reuters", "bbc", "dbpedia", "hsi")
 HEADINGS = "scikit-learn, words", "words + characters", "fastText", "`nbsvm`", "`auto`", "ECE"

@@ -7,7 +7,7 @@ import keras
 import numpy as np
 from plain_keras import padded_batches
 
-from docsort.features.ragged import Ragged, offsets_of
+from docsort.features.kernels.ragged import Ragged, offsets_of
 from docsort.models.architecture import Architecture, Weights, initial_weights
 from docsort.models.graphs import from_stock, get_weights, stock_graph
 from docsort.models.network import Network

@@ -14,8 +14,8 @@ import numpy as np
 from common import parser, print_table
 
 from docsort import TextClassifier
+from docsort.data.corpora.named import read_named
 from docsort.data.corpus import Corpus
-from docsort.data.named import read_named
 from docsort.features.ndm import ZERO_RATE, select_by_ndm
 from docsort.models.recipes import RECIPES
 from docsort.models.targets import encode_labels

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from common import median_seconds, read_split
 
+from docsort.features.kernels.ragged import Ragged, offsets_of
 from docsort.features.ndm import select_by_ndm
 from docsort.features.pretrained import random_vectors
-from docsort.features.ragged import Ragged, offsets_of
 from docsort.features.vocabulary import Vocabulary
 from docsort.models.architecture import initial_weights
 from docsort.models.recipes import RECIPES, NetworkRecipe

@@ -15,7 +15,7 @@ import numpy as np
 from common import DOCSORT, median_seconds, parser, print_table, read_split, run_command
 
 import docsort
-from docsort.auditing import audit
+from docsort.evaluation.auditing import audit
 
 
 def in_python(path: Path, texts: list[str]) -> list[str]:

@@ -1,1 +1,1 @@
-"""Files to texts and labels; splits; tf.data pipelines."""
+"""Users' files to texts and labels and back; named corpora; splits."""

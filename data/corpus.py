@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from docsort.data.errors import InputError
-from docsort.data.label_cells import check_not_indicators, split_lists, unify, warn_if_joined
+from docsort.common.errors import InputError
+from docsort.common.messages import counted, listing, log
 from docsort.data.labels import Label, label_key
-from docsort.data.messages import counted, listing, log
 from docsort.data.options import ReadOptions
-from docsort.data.reader import read_rows
-from docsort.data.source import source_name
+from docsort.data.read.label_cells import check_not_indicators, split_lists, unify, warn_if_joined
+from docsort.data.read.reader import read_rows
+from docsort.data.read.source import source_name
 
 
 @dataclass

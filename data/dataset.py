@@ -4,11 +4,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from docsort.data.corpora.downloads import DOWNLOADS
+from docsort.data.corpora.named import read_named
 from docsort.data.corpus import Corpus, read_corpus
-from docsort.data.downloads import DOWNLOADS
-from docsort.data.folders import locate
-from docsort.data.named import read_named
 from docsort.data.options import ReadOptions
+from docsort.data.read.folders import locate
 
 SAMPLE = "sample"
 SAMPLE_FILE = Path(__file__).with_name("sample.csv")

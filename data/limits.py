@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import count
 
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
 
 MAX_DOCUMENT_CHARS = 50_000_000
 MAX_CLASSES = 5_000

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
 
 if TYPE_CHECKING:
     from docsort.estimator import TextClassifier, load

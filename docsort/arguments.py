@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
 from docsort.data.labels import Label
 from docsort.data.limits import check_texts
 

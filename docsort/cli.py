@@ -11,8 +11,9 @@ from collections.abc import Callable
 import typer
 
 from docsort.commands import audit, evaluate, explain, export, predict, reproduce, serve, train
-from docsort.console import printable, showing_notes
-from docsort.data.errors import InputError
+from docsort.commands.flags import with_flags
+from docsort.common.console import printable, showing_notes
+from docsort.common.errors import InputError
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "train": train.train,
@@ -36,7 +37,7 @@ def build_app(only: str | None = None) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in [only] if only else COMMANDS:
-        app.command(name, context_settings=app.info.context_settings)(COMMANDS[name])
+        app.command(name, context_settings=app.info.context_settings)(with_flags(COMMANDS[name]))
     return app
 
 

@@ -12,12 +12,12 @@ from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from docsort.arguments import as_labels, as_texts
-from docsort.console import showing_notes
-from docsort.data.errors import InputError
-from docsort.data.messages import counted, listing, log
-from docsort.evaluation import evaluate
+from docsort.common.console import showing_notes
+from docsort.common.errors import InputError
+from docsort.common.messages import counted, listing, log
+from docsort.evaluation.scoring import evaluate
 from docsort.explanations import TOP, explain, top_phrases
-from docsort.loading import read_classifier
+from docsort.modelfile.loading import read_classifier
 from docsort.models.classifier import Classifier
 from docsort.models.settings import Settings
 from docsort.predictions import chosen_labels
@@ -122,13 +122,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 
     def save(self, path: str | Path) -> None:
         """Write one .keras file. A failure leaves any previous file whole."""
-        from docsort.saving import write_classifier
+        from docsort.modelfile.saving import write_classifier
 
         write_classifier(self._fitted(), path)
 
     def to_keras(self) -> "keras.Model":
         """The functional Keras model that `save` writes: strings in, probabilities out."""
-        from docsort.saving import keras_model
+        from docsort.modelfile.saving import keras_model
 
         return keras_model(self._fitted())
 

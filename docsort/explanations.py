@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
+from docsort.common.messages import listing
 from docsort.data.labels import Label
-from docsort.data.messages import listing
-from docsort.evaluation import match_labels
+from docsort.evaluation.scoring import match_labels
 from docsort.models.attribution import join_phrases, logit_directions, token_contributions
 from docsort.models.classifier import Classifier, in_chunks
 

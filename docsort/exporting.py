@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from docsort.data.atomic import replace_atomically
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
+from docsort.data.write.atomic import replace_atomically
 from docsort.features.rules import tokenising_rules
-from docsort.loading import check_model_path
+from docsort.modelfile.loading import check_model_path
 from docsort.models.classifier import Classifier
 from docsort.models.network import Network
 

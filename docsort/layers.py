@@ -7,7 +7,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from docsort.manifest import Manifest, from_assets
+from docsort.modelfile.manifest import Manifest, from_assets
 from docsort.models.fast_layer import WindowPool
 from docsort.models.linear_layer import LinearScores
 

@@ -8,9 +8,9 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from docsort.data.cells import json_line, rows_of
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
 from docsort.data.labels import Label
+from docsort.data.write.cells import json_line, rows_of
 from docsort.explanations import TOP, explain
 from docsort.models.classifier import Classifier
 from docsort.predictions import predict_columns

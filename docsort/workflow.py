@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
+from docsort.common.errors import InputError
+from docsort.common.messages import counted, listing, log
 from docsort.data.corpus import Corpus
 from docsort.data.dataset import Dataset
-from docsort.data.documents import read_documents
-from docsort.data.errors import InputError
-from docsort.data.messages import counted, listing, log
 from docsort.data.options import ReadOptions
+from docsort.data.read.documents import read_documents
 from docsort.data.splits import hold_out, related_rows
-from docsort.evaluation import Evaluation, evaluate
+from docsort.evaluation.origin import Origin, occur_in
+from docsort.evaluation.scoring import Evaluation, evaluate
 from docsort.models.classifier import Classifier
 from docsort.models.settings import TEST_SIZE, Settings
 from docsort.models.targets import encode_labels
-from docsort.origin import Origin, occur_in
 
 
 @dataclass(frozen=True)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from docsort.features.kernels.native import kernel
+from docsort.features.kernels.ragged import Ragged
 from docsort.features.lsa import column_factors, unit_rows
-from docsort.features.native import kernel
 from docsort.features.ngrams import SparseRows
-from docsort.features.ragged import Ragged
 
 _REACH = 4
 _MOST_TOKENS = 8_000_000  # More text barely changes the vectors.

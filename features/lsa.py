@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from docsort.features.kernels.sparse import sparse_times_dense
 from docsort.features.ngrams import count_words, inverse_document_frequency, weigh_matrix
-from docsort.features.products import sparse_times_dense
 from docsort.features.tokens import Tokens
 from docsort.features.vocabulary import Vocabulary
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
-from docsort.data.errors import InputError
-from docsort.features.counting import (
+from docsort.common.errors import InputError
+from docsort.features.kernels.counting import (
     ngram_keys,
     ngrams_starting,
     share_out,
@@ -15,9 +15,9 @@ from docsort.features.counting import (
     tally_groups,
     weigh,
 )
-from docsort.features.hashing import SPREAD, build_table, look_up
-from docsort.features.native import in_parallel
-from docsort.features.ragged import Ragged, offsets_of, sections_of_size
+from docsort.features.kernels.hashing import SPREAD, build_table, look_up
+from docsort.features.kernels.native import in_parallel
+from docsort.features.kernels.ragged import Ragged, offsets_of, sections_of_size
 from docsort.features.tokens import Tokens
 from docsort.features.vocabulary import Vocabulary
 from docsort.features.words import Words

@@ -12,8 +12,8 @@ from typing import IO
 
 import numpy as np
 
-from docsort.data.errors import InputError
-from docsort.data.messages import counted, log
+from docsort.common.errors import InputError
+from docsort.common.messages import counted, log
 from docsort.features.tokens import fold
 from docsort.features.vocabulary import Vocabulary
 

@@ -5,7 +5,8 @@ import sys
 from itertools import groupby
 from typing import Any
 
-from docsort.features import markup, scanning
+from docsort.features import markup
+from docsort.features.kernels import scanning
 from docsort.features.tokens import Tokenizer
 
 _STEPS = [

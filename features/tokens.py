@@ -7,12 +7,12 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from docsort.data.errors import InputError
-from docsort.features.hashing import build_table, look_up, number_keys
+from docsort.common.errors import InputError
+from docsort.features.kernels.hashing import build_table, look_up, number_keys
+from docsort.features.kernels.native import in_parallel
+from docsort.features.kernels.ragged import Ragged, offsets_of, sections_of_size
+from docsort.features.kernels.scanning import scan
 from docsort.features.markup import blank_markup
-from docsort.features.native import in_parallel
-from docsort.features.ragged import Ragged, offsets_of, sections_of_size
-from docsort.features.scanning import scan
 from docsort.features.words import Words
 
 _CHUNK_CHARACTERS = 1 << 21

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from docsort.features.hashing import build_table, look_up
-from docsort.features.ragged import Ragged
+from docsort.features.kernels.hashing import build_table, look_up
+from docsort.features.kernels.ragged import Ragged
 from docsort.features.tokens import Tokens
 from docsort.features.words import Words
 

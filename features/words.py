@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from docsort.features.hashing import extend_key
-from docsort.features.native import kernel
-from docsort.features.ragged import Ragged, offsets_of
+from docsort.features.kernels.hashing import extend_key
+from docsort.features.kernels.native import kernel
+from docsort.features.kernels.ragged import Ragged, offsets_of
 
 
 @dataclass(frozen=True)

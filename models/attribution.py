@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from docsort.features.native import kernel
+from docsort.features.kernels.native import kernel
 from docsort.features.tokens import Tokens
 from docsort.models.classifier import Classifier, Reading, one_hot
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from docsort.data.labels import Label
 from docsort.features.featuriser import Featuriser
-from docsort.features.native import in_parallel, threads_for
+from docsort.features.kernels.native import in_parallel, threads_for
+from docsort.features.kernels.ragged import even_sections, offsets_of
 from docsort.features.ngrams import SparseRows
-from docsort.features.ragged import even_sections, offsets_of
 from docsort.features.tokens import Tokens
 from docsort.models.linear import LinearModel
 from docsort.models.network import Network

@@ -8,8 +8,8 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from docsort.features.products import sparse_times_dense
-from docsort.features.ragged import Ragged
+from docsort.features.kernels.ragged import Ragged
+from docsort.features.kernels.sparse import sparse_times_dense
 from docsort.models.architecture import Architecture
 from docsort.models.learner import ChannelLearner
 from docsort.models.pooling import pool, table_gradient

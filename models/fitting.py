@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
+from docsort.common.messages import counted, log
 from docsort.data.labels import Label
-from docsort.data.messages import counted, log
 from docsort.data.splits import folds, related_rows
 from docsort.features.featuriser import Featuriser
 from docsort.features.vocabulary import Vocabulary

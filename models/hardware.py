@@ -6,8 +6,8 @@ from functools import cache
 
 import tensorflow as tf
 
-from docsort.data.errors import InputError
-from docsort.features.native import core_count
+from docsort.common.errors import InputError
+from docsort.features.kernels.native import core_count
 
 
 @dataclass(frozen=True)

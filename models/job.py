@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from docsort.features.ragged import Ragged
+from docsort.features.kernels.ragged import Ragged
 from docsort.features.tokens import Tokens
 from docsort.models.settings import Settings
 from docsort.models.targets import Targets

@@ -3,9 +3,9 @@
 import keras
 import numpy as np
 
-from docsort.features.dense import empty_product, multiply, panels_of
-from docsort.features.native import kernel
-from docsort.features.ragged import Ragged
+from docsort.features.kernels.dense import empty_product, multiply, panels_of
+from docsort.features.kernels.native import kernel
+from docsort.features.kernels.ragged import Ragged
 from docsort.models.architecture import Architecture
 from docsort.models.pooling import pool, table_gradient
 from docsort.models.row_optimizer import RowOptimizer

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from liblinear import liblinear
 
-from docsort.features.native import kernel
+from docsort.features.kernels.native import kernel
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix

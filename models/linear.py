@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from docsort.features.kernels.sparse import sampled_product
 from docsort.features.ngrams import SparseRows
-from docsort.features.products import sampled_product
 from docsort.models.linear_sums import interleave, linear_sums
 
 SMALLEST_SQUARE = 1e-12

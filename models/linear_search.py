@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from docsort.common.progress import track
 from docsort.data.splits import hold_out
 from docsort.features.ngrams import SparseRows, TfidfNgrams
 from docsort.models.job import Job
 from docsort.models.linear import LinearModel
 from docsort.models.one_vs_rest import OneVsRest
-from docsort.models.progress import track
 from docsort.models.recipes import LinearRecipe
 from docsort.models.validation import Opinion
 

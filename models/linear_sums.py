@@ -6,7 +6,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import types
 
-from docsort.features.native import aligned, intrinsic, kernel, prefetch, spread
+from docsort.features.kernels.native import aligned, intrinsic, kernel, prefetch, spread
 
 _LANES = 16  # Classes summed at once.
 _LOOK_AHEAD = 24  # Entries.

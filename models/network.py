@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from docsort.features.dense import dense_times_dense, empty_product, multiply, panels_of
-from docsort.features.ragged import Ragged
+from docsort.features.kernels.dense import dense_times_dense, empty_product, multiply, panels_of
+from docsort.features.kernels.ragged import Ragged
 from docsort.models.architecture import Architecture, Weights
 from docsort.models.pooling import pool
 

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from docsort.data.messages import counted, log
+from docsort.common.messages import counted, log
+from docsort.common.progress import track
 from docsort.models.architecture import Weights
 from docsort.models.hardware import choose_hardware
 from docsort.models.job import Job
 from docsort.models.network import Network
 from docsort.models.network_start import NetworkStart, choose_words, start_network
-from docsort.models.progress import track
 from docsort.models.recipes import NetworkRecipe
 from docsort.models.training import Trainer
 from docsort.models.validation import Opinion

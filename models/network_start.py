@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from docsort.data.messages import log
+from docsort.common.messages import log
 from docsort.features.context import context_vectors
+from docsort.features.kernels.ragged import Ragged
 from docsort.features.lsa import lsa_vectors
 from docsort.features.ndm import select_by_ndm
 from docsort.features.pretrained import pretrained_vectors, random_vectors
-from docsort.features.ragged import Ragged
 from docsort.features.tokens import Tokens
 from docsort.features.vocabulary import Vocabulary
 from docsort.models.architecture import Architecture, Weights, initial_weights

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from docsort.features.native import core_count, in_parallel, kernel
+from docsort.features.kernels.native import core_count, in_parallel, kernel
 from docsort.models.liblinear_problem import Problem
 from docsort.models.linear import LinearModel
 from docsort.models.recipes import LinearRecipe

@@ -6,9 +6,9 @@ once (`table = vectors @ kernel.T`) and the rest is look-ups, additions and maxi
 
 import numpy as np
 
-from docsort.features.native import aligned, in_parallel, kernel, prefetch, threads_for
+from docsort.features.kernels.native import aligned, in_parallel, kernel, prefetch, threads_for
+from docsort.features.kernels.ragged import Ragged, even_sections
 from docsort.features.ngrams import SparseRows
-from docsort.features.ragged import Ragged, even_sections
 from docsort.models.architecture import Architecture
 
 _WORTH_A_THREAD = 1 << 21  # Additions.

@@ -6,10 +6,10 @@ that sat out n steps catches up with rho^n, so the result is that of the dense o
 
 import numpy as np
 
-from docsort.features.native import in_parallel, kernel, prefetch, threads_for
+from docsort.features.kernels.native import in_parallel, kernel, prefetch, threads_for
+from docsort.features.kernels.ragged import even_sections
+from docsort.features.kernels.sparse import add_rows
 from docsort.features.ngrams import SparseRows
-from docsort.features.products import add_rows
-from docsort.features.ragged import even_sections
 
 _FLOOR = np.float32(1e-30)  # Far below epsilon, and keeps decaying accumulators from denormals.
 _WORTH_A_THREAD = 1 << 22  # Multiplications.

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
 from docsort.models.architecture import LONGEST_WINDOW
 
 MODELS = ("auto", "nbsvm", "tfidf-lr", "lsa-cnn", "kim-cnn", "scnn", "tscnn")

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
+from docsort.common.messages import listing, log
 from docsort.data.labels import Label
 from docsort.data.limits import check_classes
-from docsort.data.messages import listing, log
 
 _FEWEST_ROWS_TO_LEARN_FROM = 3
 

@@ -8,13 +8,13 @@ import keras
 import numpy as np
 import tensorflow as tf
 
-from docsort.data.pipelines import Batches
-from docsort.features.ragged import Ragged
+from docsort.features.kernels.ragged import Ragged
 from docsort.models import graphs
 from docsort.models.architecture import Architecture, Weights
 from docsort.models.hardware import Hardware
 from docsort.models.learner import ChannelLearner
 from docsort.models.network import Network
+from docsort.models.parts.cnn.batches import Batches
 from docsort.models.schedule import Schedule
 from docsort.models.targets import Targets
 

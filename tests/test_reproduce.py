@@ -4,7 +4,7 @@ from itertools import product
 import polars as pl
 import pytest
 
-from docsort.data.downloads import DOWNLOADS
+from docsort.data.corpora.downloads import DOWNLOADS
 from docsort.papers import plan, runner
 from docsort.papers.analysis import analyse
 from docsort.papers.write_up import write_up

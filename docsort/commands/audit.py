@@ -5,38 +5,33 @@ from typing import Annotated, Any
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.data.atomic import check_writable
+from docsort.commands.reading import CorporaDir, Test
+from docsort.common.messages import counted, listing, log
 from docsort.data.labels import label_type
-from docsort.data.messages import counted, listing, log
 from docsort.data.options import ReadOptions
-from docsort.data.output import check_format, open_output
+from docsort.data.write.atomic import check_writable
+from docsort.data.write.output import check_format, open_output
 
 _SHOWN = 10
 
 
 def audit(
     data: Annotated[str, option("PATH|CORPUS", "A labelled file or folder, or a corpus name.")],
-    test: options.Test = None,
+    test: Test = None,
     out: Annotated[
         Path | None, option("FILE", "Write the rows here, most doubtful first, to correct.")
     ] = None,
     seed: options.Seed = 0,
-    text_column: options.TextColumns = None,
-    label_column: options.LabelColumn = None,
-    group_column: options.GroupColumn = None,
-    label_separator: options.LabelSeparator = None,
-    encoding: options.Encoding = None,
-    corpora_dir: options.CorporaDir = None,
+    *,
+    reading: ReadOptions,
+    corpora_dir: CorporaDir = None,
     as_json: options.Json = False,
 ) -> None:
     """Check labelled rows for imbalance, copies, overlap with a test file and wrong labels."""
-    from docsort import auditing
+    from docsort.commands.printing import print_json
     from docsort.data.dataset import Dataset
-    from docsort.printing import print_json
+    from docsort.evaluation import auditing
 
-    reading = ReadOptions(
-        tuple(text_column or ()), label_column, group_column, label_separator, encoding
-    )
     dataset = Dataset(data, test, reading, corpora_dir)
     if out:
         check_format(out)
@@ -59,7 +54,7 @@ def audit(
 
 
 def _show(summary: dict[str, Any], worst: list[dict[str, Any]]) -> None:
-    from docsort.printing import print_table
+    from docsort.commands.printing import print_table
 
     lengths = ", ".join(f"{k.replace('_', ' ')} {n:,}" for k, n in summary["characters"].items())
     print(f"{counted(summary['rows'], 'usable row')}. Length in characters: {lengths}.")

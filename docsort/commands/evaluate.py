@@ -7,10 +7,11 @@ import typer
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.data.atomic import check_writable
-from docsort.data.errors import InputError
+from docsort.commands.reading import CorporaDir
+from docsort.common.errors import InputError
+from docsort.common.extras import needs_extra
 from docsort.data.options import ReadOptions
-from docsort.extras import needs_extra
+from docsort.data.write.atomic import check_writable
 
 
 def evaluate(
@@ -23,20 +24,18 @@ def evaluate(
     ] = None,
     report: Annotated[Path | None, option("FILE.html", "Also write a page of results.")] = None,
     min_confidence: options.MinConfidence = None,
-    text_column: options.TextColumns = None,
-    label_column: options.LabelColumn = None,
-    label_separator: options.LabelSeparator = None,
-    encoding: options.Encoding = None,
-    corpora_dir: options.CorporaDir = None,
+    *,
+    reading: ReadOptions,
+    corpora_dir: CorporaDir = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a model on labelled rows, or compare several."""
-    from docsort import printing, workflow
+    from docsort import workflow
+    from docsort.commands import printing
     from docsort.data.dataset import Dataset
-    from docsort.loading import read_classifier
+    from docsort.modelfile.loading import read_classifier
 
     paths = list(dict.fromkeys(models or [options.DEFAULT_MODEL]))
-    reading = ReadOptions(tuple(text_column or ()), label_column, None, label_separator, encoding)
     if not data and (reading != ReadOptions() or corpora_dir):
         raise InputError("Options that say how to read rows need --data.")
     dataset = Dataset(data, None, reading, corpora_dir) if data else None
@@ -51,7 +50,7 @@ def evaluate(
         check_writable(report, dataset.paths if dataset else ())
     trials = workflow.try_models({str(path): read_classifier(path) for path in paths}, dataset)
     if len(trials) > 1:
-        from docsort.comparison import compare
+        from docsort.evaluation.comparison import compare
 
         show = printing.print_json if as_json else printing.print_comparison
         show(compare(trials, min_confidence))

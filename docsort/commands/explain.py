@@ -8,8 +8,8 @@ import typer
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.console import printable
-from docsort.data.errors import InputError
+from docsort.common.console import printable
+from docsort.common.errors import InputError
 
 
 def explain(
@@ -22,8 +22,9 @@ def explain(
     as_json: options.Json = False,
 ) -> None:
     """Show the phrases for and against a label. With no text, each class's strongest phrases."""
-    from docsort import explanations, printing
-    from docsort.loading import read_classifier
+    from docsort import explanations
+    from docsort.commands import printing
+    from docsort.modelfile.loading import read_classifier
 
     classifier = read_classifier(model)
     if text is None:
@@ -38,7 +39,7 @@ def explain(
         return
     options.refuse_file_names([text])
     if text == "-":
-        from docsort.data.folders import read_text
+        from docsort.data.read.folders import read_text
 
         text = read_text(Path("-"))
     (explanation,) = explanations.explain(classifier, [text], label, top)
@@ -53,8 +54,8 @@ def explain(
 def _show(text: str, explanation: dict[str, Any]) -> None:
     from rich.text import Text
 
+    from docsort.commands.printing import print_table, terminal
     from docsort.explanations import highlights
-    from docsort.printing import print_table, terminal
 
     def line(piece: str) -> str:
         return printable(re.sub(r"\s+", " ", piece))

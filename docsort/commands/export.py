@@ -6,9 +6,9 @@ from typing import Annotated, Literal
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.data.atomic import check_writable
-from docsort.data.messages import log
-from docsort.extras import needs_extra
+from docsort.common.extras import needs_extra
+from docsort.common.messages import log
+from docsort.data.write.atomic import check_writable
 
 
 def export(
@@ -21,7 +21,7 @@ def export(
 ) -> None:
     """Write a network in stock layers, with its vocabulary, rules and labels in PATH.json."""
     from docsort import exporting
-    from docsort.loading import read_classifier
+    from docsort.modelfile.loading import read_classifier
 
     check_writable(out, [model])
     classifier = read_classifier(model)

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from docsort.data.errors import InputError
-from docsort.data.output import SUFFIXES
+from docsort.common.errors import InputError
+from docsort.data.write.output import SUFFIXES
 
 DEFAULT_MODEL = Path("model.keras")
 
@@ -23,22 +23,6 @@ def _probability(value: float | None) -> float | None:
 
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .keras file made by docsort.")]
-Test = Annotated[str | None, option("PATH", "Labelled test rows.")]
-TextColumns = Annotated[
-    list[str] | None,
-    option("NAME", "The column of texts. Repeat to join several.", "--text-column"),
-]
-LabelColumn = Annotated[str | None, option("NAME", "The column of labels.")]
-GroupColumn = Annotated[
-    str | None, option("NAME", "Rows that share a value here stay on one side of every split.")
-]
-LabelSeparator = Annotated[
-    str | None, option("TEXT", "Split each label cell on this: multi-label.")
-]
-Encoding = Annotated[str | None, option("NAME", "The encoding of text files, such as cp1251.")]
-CorporaDir = Annotated[
-    str | None, option("DIR", "Read named corpora from DIR/NAME in place of downloading them.")
-]
 MinConfidence = Annotated[
     float | None, option("P", "Give no label below this confidence.", callback=_probability)
 ]

@@ -10,12 +10,13 @@ import typer
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.data.atomic import check_writable
-from docsort.data.errors import InputError
+from docsort.commands.reading import TextsOnly
+from docsort.common.errors import InputError
+from docsort.common.messages import counted, log
 from docsort.data.labels import label_type
-from docsort.data.messages import counted, log
 from docsort.data.options import ReadOptions
-from docsort.data.output import FIELDS, open_output
+from docsort.data.write.atomic import check_writable
+from docsort.data.write.output import FIELDS, open_output
 
 
 def predict(
@@ -29,11 +30,11 @@ def predict(
     ] = None,
     top: Annotated[int, option("N", "Also give the N likeliest labels.", min=0)] = 0,
     min_confidence: options.MinConfidence = None,
-    text_column: options.TextColumns = None,
-    encoding: options.Encoding = None,
+    *,
+    reading: TextsOnly,
 ) -> None:
     """Label texts: one row out for each row in, as JSON Lines unless --out is given."""
-    from docsort.loading import read_classifier
+    from docsort.modelfile.loading import read_classifier
     from docsort.predictions import predict_columns
 
     if bool(texts) == bool(data) and (data or sys.stdin.isatty()):
@@ -46,10 +47,9 @@ def predict(
         options.refuse_file_names(texts)
         batches = [({"text": texts}, texts)]
     else:
-        from docsort.data.documents import read_documents
+        from docsort.data.read.documents import read_documents
 
         trained_on = ReadOptions.from_json(classifier.record.get("data", {}).get("columns", {}))
-        reading = ReadOptions(tuple(text_column or ()), encoding=encoding)
         documents = read_documents(data or "-", reading, prefer=trained_on)
         batches = ((batch.table, batch.texts) for batch in documents)
     statuses: Counter[str] = Counter()

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from docsort.commands import options
 from docsort.commands.options import option
-from docsort.data.errors import InputError
-from docsort.data.messages import listing, log
-from docsort.extras import needs_extra
+from docsort.commands.reading import CorporaDir
+from docsort.common.errors import InputError
+from docsort.common.extras import needs_extra
+from docsort.common.messages import listing, log
 
 
 def reproduce(
@@ -20,10 +20,10 @@ def reproduce(
     vectors: Annotated[
         str | None, option("NAME|FILE", "Pretrained vectors: word2vec, fasttext or a file.")
     ] = None,
-    corpora_dir: options.CorporaDir = None,
+    corpora_dir: CorporaDir = None,
 ) -> None:
     """Run both papers' experiments, and write the results beside the published ones."""
-    from docsort.data.downloads import DOWNLOADS
+    from docsort.data.corpora.downloads import DOWNLOADS
     from docsort.papers.plan import plan
     from docsort.papers.runner import carry_out
 

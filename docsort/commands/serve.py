@@ -5,9 +5,9 @@ from typing import Annotated
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.data.errors import InputError
-from docsort.data.messages import log
-from docsort.extras import needs_extra
+from docsort.common.errors import InputError
+from docsort.common.extras import needs_extra
+from docsort.common.messages import log
 
 
 def serve(
@@ -20,7 +20,7 @@ def serve(
 ) -> None:
     """Answer POST /predict and POST /explain over HTTP."""
     from docsort.explanations import explain
-    from docsort.loading import read_classifier
+    from docsort.modelfile.loading import read_classifier
 
     with needs_extra("serve"):
         import uvicorn

@@ -8,9 +8,10 @@ import typer
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.data.atomic import check_writable
-from docsort.data.messages import log
+from docsort.commands.reading import CorporaDir, Test
+from docsort.common.messages import log
 from docsort.data.options import ReadOptions
+from docsort.data.write.atomic import check_writable
 from docsort.models.settings import DEVICES, METRICS, MODELS, TEST_SIZE, VECTORS, Settings
 
 
@@ -18,7 +19,7 @@ def train(
     data: Annotated[
         str, option("PATH|CORPUS", "A labelled file or folder, a corpus name, or - for stdin.")
     ] = "sample",
-    test: options.Test = None,
+    test: Test = None,
     unlabelled: Annotated[
         str | None, option("PATH", "Texts without labels, for a network's words and vectors.")
     ] = None,
@@ -49,20 +50,18 @@ def train(
     mixed_precision: Annotated[
         bool, typer.Option("--mixed-precision", help="On a GPU, convolve in bfloat16.")
     ] = False,
-    text_column: options.TextColumns = None,
-    label_column: options.LabelColumn = None,
-    group_column: options.GroupColumn = None,
-    label_separator: options.LabelSeparator = None,
-    encoding: options.Encoding = None,
-    corpora_dir: options.CorporaDir = None,
+    *,
+    reading: ReadOptions,
+    corpora_dir: CorporaDir = None,
     min_confidence: options.MinConfidence = None,
     as_json: options.Json = False,
 ) -> None:
     """Train a classifier, score it on held-out rows and save it."""
     started = time.perf_counter()
-    from docsort import printing, workflow
+    from docsort import workflow
+    from docsort.commands import printing
     from docsort.data.dataset import Dataset
-    from docsort.loading import check_model_path
+    from docsort.modelfile.loading import check_model_path
 
     settings = Settings(
         model=model,
@@ -77,9 +76,6 @@ def train(
         device=device,
         mixed_precision=mixed_precision,
     )
-    reading = ReadOptions(
-        tuple(text_column or ()), label_column, group_column, label_separator, encoding
-    )
     dataset = Dataset(data, test, reading, corpora_dir)
     check_model_path(out)
     check_writable(out, dataset.paths)
@@ -87,8 +83,8 @@ def train(
         log.info("Using the bundled sample of model-written tickets. --data names your own file.")
     training = workflow.train(dataset, settings, test_size, unlabelled)
 
+    from docsort.modelfile.saving import write_classifier
     from docsort.models.hardware import is_chief
-    from docsort.saving import write_classifier
 
     if not is_chief():
         return

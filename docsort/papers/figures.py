@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
-from docsort.data.atomic import replace_atomically
+from docsort.data.write.atomic import replace_atomically
 from docsort.papers.runner import Result
 
 

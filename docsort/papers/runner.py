@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from docsort import workflow
-from docsort.data.atomic import replace_atomically
+from docsort.common.errors import InputError
+from docsort.common.messages import log, silence
 from docsort.data.dataset import Dataset
-from docsort.data.errors import InputError
-from docsort.data.messages import log, silence
+from docsort.data.write.atomic import replace_atomically
 from docsort.papers.plan import Run
 
 Result = dict[str, Any]

@@ -5,7 +5,7 @@ from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
 
-from docsort.data.atomic import replace_atomically
+from docsort.data.write.atomic import replace_atomically
 from docsort.papers import figures
 from docsort.papers.analysis import analyse
 from docsort.papers.plan import BALANCED, TABLES, TWO_STAGE, Row, Table

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from scipy.stats import binomtest
 
-from docsort.evaluation import Evaluation
+from docsort.evaluation.scoring import Evaluation
 from docsort.models.metrics import ClassScores
 
 _RESAMPLES = 500

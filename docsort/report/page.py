@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from docsort.data.atomic import replace_atomically
-from docsort.data.messages import log
-from docsort.evaluation import Evaluation
+from docsort.common.messages import log
+from docsort.data.write.atomic import replace_atomically
+from docsort.evaluation.scoring import Evaluation
 from docsort.explanations import explain, highlights
 from docsort.report import plots
 from docsort.report.intervals import headlines

@@ -3,8 +3,8 @@ import os
 
 import pytest
 
-from docsort.data.atomic import check_writable, replace_atomically
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
+from docsort.data.write.atomic import check_writable, replace_atomically
 
 FULL = os.strerror(errno.ENOSPC)
 

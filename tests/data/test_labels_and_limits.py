@@ -1,7 +1,7 @@
 import pytest
 
+from docsort.common.errors import InputError
 from docsort.data import limits
-from docsort.data.errors import InputError
 from docsort.data.labels import label_key
 
 

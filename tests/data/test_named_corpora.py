@@ -11,8 +11,8 @@ import polars as pl
 import pytest
 
 from docsort import InputError
-from docsort.data.downloads import DOWNLOADS, cached_file
-from docsort.data.named import read_named
+from docsort.data.corpora.downloads import DOWNLOADS, cached_file
+from docsort.data.corpora.named import read_named
 
 ZHANG = {
     "x_csv/classes.txt": b"World\nSports\n",

@@ -9,9 +9,9 @@ import xlsxwriter
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
+from docsort.common.errors import InputError
 from docsort.data import limits
 from docsort.data.corpus import read_corpus
-from docsort.data.errors import InputError
 from docsort.data.options import ReadOptions
 
 TEXTS = ["£20 refund is still due", "très vite, the app froze", "why was I charged twice"]

@@ -5,10 +5,10 @@ import json
 import polars as pl
 import pytest
 
-from docsort.data import chunks
-from docsort.data.documents import read_documents
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
 from docsort.data.options import ReadOptions
+from docsort.data.read import chunks
+from docsort.data.read.documents import read_documents
 
 
 def texts(source, prefer=None, **options):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from docsort.data.pipelines import Batches
 from docsort.data.splits import folds, hold_out, related_rows
+from docsort.models.parts.cnn.batches import Batches
 
 
 def members_of(*sizes):

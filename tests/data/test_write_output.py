@@ -7,11 +7,11 @@ import zipfile
 import polars as pl
 import pytest
 
-from docsort.data import sinks
-from docsort.data.documents import read_documents
-from docsort.data.errors import InputError
+from docsort.common.errors import InputError
 from docsort.data.options import ReadOptions
-from docsort.data.output import FIELDS, SUFFIXES, open_output
+from docsort.data.read.documents import read_documents
+from docsort.data.write import sinks
+from docsort.data.write.output import FIELDS, SUFFIXES, open_output
 
 
 def predictions(*labels):
@@ -114,7 +114,7 @@ def test_an_unknown_extension_is_refused(tmp_path):
 
 def test_standard_output_is_strict_json_and_needs_no_polars():
     script = (
-        "import sys; from docsort.data.output import open_output\n"
+        "import sys; from docsort.data.write.output import open_output\n"
         "with open_output(None) as writer:\n"
         "    writer.write({'text': ['\\xe9\\u2028']},"
         " {'label': [7], 'confidence': [float('nan')], 'status': ['ok']})\n"

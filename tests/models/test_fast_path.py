@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from docsort.features.ragged import Ragged, offsets_of
+from docsort.features.kernels.ragged import Ragged, offsets_of
 from docsort.models import graphs
 from docsort.models.architecture import initial_weights
 from docsort.models.fast_layer import WindowPool

@@ -1,0 +1,1 @@
+"""One reading path for every kind of file."""

@@ -1,0 +1,133 @@
+"""Find the header among the first rows of a CSV file or a sheet."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+from docsort.common.errors import InputError
+from docsort.common.messages import counted, listing, log
+from docsort.data.labels import tidy
+from docsort.data.read.columns import USUAL_NAMES, name_key
+
+SAMPLE_ROWS = 500
+_TITLE_ROWS = 30
+_NAME_CHARS = 300
+
+Row = Sequence[str]
+
+
+@dataclass(frozen=True)
+class Header:
+    """The columns' names, and the index of the first row of data."""
+
+    names: list[str]
+    start: int
+
+
+def named_row(rows: Sequence[Row], wanted: Collection[str]) -> tuple[int, int]:
+    """How many usual or wanted column names the likeliest header holds, and its index."""
+    certain = {"text", *map(name_key, wanted)}
+    best, best_index = (0, 0), 0
+    for index, row in enumerate(rows[:_TITLE_ROWS]):
+        keys = [name_key(cell[:_NAME_CHARS]) for cell in row]
+        hits = [
+            key
+            for place, key in enumerate(keys)
+            if (key in certain or key in USUAL_NAMES) and not _recurs(rows, index, place)
+        ]
+        is_certain = not certain.isdisjoint(hits)
+        if (
+            hits
+            and (len(hits), filled(row)) > best
+            and (_is_title(rows[:index], row) or (is_certain and len(hits) > 1))
+        ):
+            best, best_index = (len(hits), filled(row)), index
+            if is_certain:
+                break
+    return best[0], best_index
+
+
+def find_header(rows: Sequence[Row], source: str, wanted: Collection[str]) -> Header:
+    """Skip any title, and name the columns `column_1`, `column_2`... where the file does not."""
+    hits, index = named_row(rows, wanted)
+    if not hits:
+        usual = commonest(filled(row) for row in rows if filled(row))
+        index = next(i for i, row in enumerate(rows) if filled(row) > usual / 2)
+    if title := [row for row in rows[:index] if filled(row)]:
+        first = next(cell for cell in title[0] if cell.strip())
+        log.info(f"{source}: skipped {counted(len(title), 'title row')}, from {listing([first])}.")
+    if hits or _is_header(rows, index, source, wanted):
+        cells, start = list(rows[index]), index + 1
+    else:
+        log.info(f"{source} has no header row, so its columns are column_1, column_2 and so on.")
+        cells, start = [""] * commonest(len(row) for row in rows[index:] if filled(row)), index
+    while cells and not cells[-1].strip() and not _is_used(rows[start:], len(cells) - 1):
+        cells.pop()
+    return Header(_unique_names(cells), start)
+
+
+def filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def commonest(numbers: Iterable[int]) -> int:
+    counts = Counter(numbers)
+    return max(counts, key=lambda number: (counts[number], number), default=0)
+
+
+def _is_used(rows: Sequence[Row], place: int) -> bool:
+    return any(filled(row[place : place + 1]) for row in rows)
+
+
+def _recurs(rows: Sequence[Row], index: int, place: int) -> bool:
+    """Whether a cell comes again in its column, as a label does and a column's name does not."""
+    row = rows[index]
+    cell = row[place].strip()
+    return bool(cell) and any(
+        len(other) > place and other[place].strip() == cell and other != row for other in rows
+    )
+
+
+def _is_title(above: Sequence[Row], header: Row) -> bool:
+    """Whether the rows above are set off by a blank row, or are narrow, comments or "Key:" rows."""
+    if above and not filled(above[-1]) and len(above) <= 10:
+        return True
+    return all(
+        filled(row) < filled(header) or row[0].startswith("#") or row[0].rstrip().endswith(":")
+        for row in above
+    )
+
+
+def _is_header(rows: Sequence[Row], index: int, source: str, wanted: Collection[str]) -> bool:
+    """Whether a first row with no known name in it is a header all the same."""
+    row = rows[index]
+    if any(_recurs(rows, index, place) for place in range(len(row))):
+        return False
+    if any(_is_value(cell.strip()) for cell in row):
+        return False
+    if filled(row) > 1 and all(len(cell.split()) <= 3 for cell in row):
+        return True
+    if any(re.fullmatch(r"column\d+", name_key(name)) for name in wanted):
+        return False
+    raise InputError(
+        f"{source}: the first row, {listing(row)}, may be a header or data. Pass --text-column "
+        "with the text's name in that row, or with column_1 (column_2...) if it is data."
+    )
+
+
+def _is_value(cell: str) -> bool:
+    """Whether a cell is a number, or too long for a column's name."""
+    return len(cell.split()) > 4 or len(cell) > 60 or bool(re.fullmatch(r"-?[\d.]+", cell))
+
+
+def _unique_names(cells: Row) -> list[str]:
+    names: dict[str, None] = {}
+    for place, cell in enumerate(cells, 1):
+        name = base = tidy(cell) or f"column_{place}"
+        repeat = 1
+        while name in names:
+            repeat += 1
+            name = f"{base} ({repeat})"
+        names[name] = None
+    return list(names)

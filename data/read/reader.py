@@ -1,0 +1,95 @@
+"""The one reading path: any supported input to chunks of rows and their texts."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+from docsort.common.errors import InputError
+from docsort.common.messages import log
+from docsort.data.limits import check_texts
+from docsort.data.options import ReadOptions
+from docsort.data.read.chunks import CHUNK_ROWS, Chunk, chunked
+from docsort.data.read.columns import choose_columns, named_columns, texts_of
+from docsort.data.read.delimited import Dialect, read_delimited, sniff
+from docsort.data.read.folders import read_folder
+from docsort.data.read.jsonrows import looks_like_json, read_json
+from docsort.data.read.lines import looks_like_fasttext, read_fasttext, read_plain
+from docsort.data.read.source import Source, open_source, reading, source_name
+from docsort.data.read.workbook import read_workbook
+
+
+def read_rows(
+    path: str | Path, options: ReadOptions, prefer: ReadOptions | None, *, labelled: bool
+) -> Iterator[tuple[Chunk, list[str], ReadOptions]]:
+    """Yield each chunk with its texts, and the options with the chosen columns filled in."""
+    name, prefer, chosen = source_name(path), prefer or ReadOptions(), None
+    with reading(path):
+        for chunk in _read_chunks(path, options, prefer, labelled):
+            chosen = chosen or choose_columns(chunk.frame, name, options, prefer, labelled=labelled)
+            texts = texts_of(chunk.frame, name, chosen.text_columns)
+            check_texts(texts, chunk.rows, name)
+            yield chunk, texts, chosen
+
+
+def _read_chunks(
+    path: str | Path, options: ReadOptions, prefer: ReadOptions, labelled: bool
+) -> Iterator[Chunk]:
+    if Path(path).is_dir():
+        yield from read_folder(Path(path), options.encoding, labelled=labelled)
+        return
+    wanted = named_columns(options) + named_columns(prefer)
+    with open_source(path, options.encoding) as source:
+        if source.suffix == ".parquet" or source.starts_with(b"PAR1\x15"):
+            yield from _read_parquet(source)
+        elif source.suffix == ".xlsx" or source.starts_with(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            yield from read_workbook(source, wanted)
+        else:
+            yield from _read_text(source, options, wanted, labelled)
+
+
+def _read_text(
+    source: Source, options: ReadOptions, wanted: list[str], labelled: bool
+) -> Iterator[Chunk]:
+    if source.encoding == "cp1252" and not options.encoding:
+        log.info(f"{source.name} is not UTF-8: read as Windows-1252. --encoding names another.")
+    is_table = source.suffix in (".csv", ".tsv")
+    is_json = source.suffix in (".json", ".jsonl", ".ndjson")
+    if not source.head.strip():
+        if labelled:
+            raise InputError(f"{source.name} is empty. Export it again.")
+        if is_table or is_json or not source.head:
+            return chunked([], dict.fromkeys(options.text_columns or ["text"], pl.String))
+    if is_json or looks_like_json(source):
+        return read_json(source)
+    if not is_table and looks_like_fasttext(source):
+        return read_fasttext(source)
+    dialect = sniff(source, wanted)
+    is_named = bool(options.text_columns) and (dialect.names > 0 or dialect.width > 1)
+    if is_table or labelled or is_named or _has_header(source, dialect, wanted):
+        return read_delimited(source, dialect, wanted)
+    return read_plain(source)
+
+
+def _has_header(source: Source, dialect: Dialect, wanted: list[str]) -> bool:
+    """Prose has commas too, so without a table's extension it takes a header to make a table."""
+    if dialect.width == 1:
+        return source.head.partition("\n")[0].strip('"\r') in ("text", *wanted)
+    if dialect.names > 1:
+        return dialect.agreement > 0.5
+    return dialect.names == 1 and dialect.agreement > 0.9 and not dialect.spaced
+
+
+def _read_parquet(source: Source) -> Iterator[Chunk]:
+    try:
+        table = pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
+        done = 0
+        for frame in table.collect_batches(chunk_size=CHUNK_ROWS):
+            yield Chunk(frame, range(done + 1, done + 1 + frame.height), typed=True)
+            done += frame.height
+        if not done:
+            yield Chunk(pl.DataFrame(schema=table.collect_schema()), [], typed=True)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
+        raise InputError(
+            f"{source.name} is damaged, or is not a Parquet file. Export it again."
+        ) from error

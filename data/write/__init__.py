@@ -1,0 +1,1 @@
+"""Output tables, and files that are replaced whole or not at all."""

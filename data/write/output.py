@@ -1,0 +1,113 @@
+"""Write predictions beside the input's columns. JSON Lines output does not import polars."""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+from docsort.common.errors import InputError
+from docsort.common.messages import log
+from docsort.data.write.atomic import replace_atomically
+from docsort.data.write.cells import Columns, json_line, rows_of
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from docsort.data.write.sinks import Sink
+
+FIELDS = ("label", "confidence", "status")
+_JSON_SUFFIXES = (".jsonl", ".ndjson")
+SUFFIXES = (".csv", ".tsv", *_JSON_SUFFIXES, ".parquet", ".xlsx")
+
+
+class Writer:
+    """Joins each batch's input columns to its predictions, and passes them to the format."""
+
+    def __init__(self, sink: "Sink", fields: list[str]) -> None:
+        self._sink = sink
+        self._fields = fields
+        self._renames: dict[str, str] | None = None
+
+    def write(
+        self,
+        table: "pl.DataFrame | Mapping[str, list[Any]] | None",
+        predictions: Mapping[str, list[Any]],
+    ) -> None:
+        """Write one batch. `table` holds the input's columns, the same ones in every batch."""
+        if table is None or isinstance(table, Mapping):
+            inputs: dict[str, Any] = dict(table or {})
+        else:
+            inputs = table.to_dict()
+        if self._renames is None:
+            self._renames = _renames(list(inputs), self._fields)
+        columns = {self._renames.get(name, name): values for name, values in inputs.items()}
+        self._sink(columns | {name: predictions[name] for name in self._fields})
+
+    def finish(self) -> None:
+        """Give an output that got no batch its header."""
+        if self._renames is None:
+            self.write(None, {name: [] for name in self._fields})
+
+
+def check_format(path: str | Path) -> None:
+    if Path(path).suffix.lower() not in SUFFIXES:
+        raise InputError(f"Cannot write {path}: end its name in one of {', '.join(SUFFIXES)}.")
+
+
+@contextmanager
+def open_output(
+    path: str | Path | None,
+    fields: Sequence[str] = FIELDS,
+    label_type: type = str,
+    multilabel: bool = False,
+) -> Iterator[Writer]:
+    """Open a file in the format of its extension, or JSON Lines on standard output for None.
+
+    `fields` are the columns that follow the input's. `label_type` is str, int, float or bool. The
+    file appears only when the block ends without an error.
+    """
+    with _open_sink(path, label_type, multilabel) as sink:
+        writer = Writer(sink, list(fields))
+        yield writer
+        writer.finish()
+
+
+@contextmanager
+def _open_sink(path: str | Path | None, label_type: type, multilabel: bool) -> Iterator["Sink"]:
+    if path is None:
+        sys.stdout.flush()
+        yield lambda columns: _write_json_lines(sys.stdout.buffer, columns)
+        return
+    check_format(path)
+    with replace_atomically(path) as temporary:
+        if temporary.suffix.lower() in _JSON_SUFFIXES:
+            with temporary.open("wb") as file:
+                yield lambda columns: _write_json_lines(file, columns)
+        else:
+            from docsort.data.write.sinks import open_table_sink
+
+            with open_table_sink(temporary, label_type, multilabel) as sink:
+                yield sink
+
+
+def _write_json_lines(file: BinaryIO, columns: Columns) -> None:
+    for cells in rows_of(columns):
+        line = json_line(dict(zip(columns, cells, strict=True)))
+        file.write(line.encode(errors="backslashreplace") + b"\n")
+    file.flush()
+
+
+def _renames(names: list[str], fields: list[str]) -> dict[str, str]:
+    """New names for input columns that clash, in any letter case, with a prediction column."""
+    taken = {name.lower() for name in names}
+    renames = {}
+    for name in names:
+        if name.lower() in fields:
+            new = f"input_{name}"
+            while new.lower() in taken:
+                new = f"input_{new}"
+            taken.add(new.lower())
+            renames[name] = new
+            log.info(f"The input's column {name!r} is kept as {new!r}.")
+    return renames

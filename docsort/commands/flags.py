@@ -1,0 +1,64 @@
+"""Give a command a flag for each field of its dataclass parameters."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import Field, fields, is_dataclass
+from functools import wraps
+from inspect import Parameter, Signature, signature
+from typing import Annotated, Any, get_args, get_origin
+
+import typer
+
+from docsort.common.options import declaration, flag
+
+
+class Only:
+    """In `Annotated[SomeOptions, Only(...)]`, the fields that become flags."""
+
+    def __init__(self, *names: str) -> None:
+        self.names = names
+
+
+def with_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """`command` in the form that typer reads, where each option is a parameter of its own."""
+    parameters: list[Parameter] = []
+    groups: dict[str, tuple[type, list[Field[Any]]]] = {}
+    for name, parameter in signature(command).parameters.items():
+        kind, *notes = _annotations(parameter.annotation)
+        if isinstance(kind, type) and is_dataclass(kind):
+            chosen = [f for f in fields(kind) if all(f.name in only.names for only in notes)]
+            groups[name] = kind, chosen
+            parameters += map(_parameter, chosen)
+        else:
+            parameters.append(parameter.replace(kind=Parameter.KEYWORD_ONLY))
+
+    @wraps(command)
+    def flat(**given: Any) -> None:
+        built = {name: kind(**dict(_take(given, own))) for name, (kind, own) in groups.items()}
+        command(**given, **built)
+
+    flat.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+    flat.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return flat
+
+
+def _annotations(annotation: Any) -> tuple[Any, ...]:
+    return get_args(annotation) if get_origin(annotation) is Annotated else (annotation,)
+
+
+def _parameter(declared: Field[Any]) -> Parameter:
+    """A field whose default is an empty tuple is a flag that can be repeated."""
+    details, repeats = declaration(declared), declared.default == ()
+    kind: Any = list[str] | None if repeats else details.typed_as or declared.type
+    info = typer.Option(flag(declared), metavar=details.metavar or None, help=details.help)
+    return Parameter(
+        declared.name,
+        Parameter.KEYWORD_ONLY,
+        default=None if repeats else declared.default,
+        annotation=Annotated[kind, info],
+    )
+
+
+def _take(given: dict[str, Any], declared: list[Field[Any]]) -> Iterator[tuple[str, Any]]:
+    for field in declared:
+        value = given.pop(field.name)
+        yield field.name, tuple(value or ()) if field.default == () else value

@@ -1,0 +1,13 @@
+"""The options that say which rows a command reads, and how."""
+
+from typing import Annotated
+
+from docsort.commands.flags import Only
+from docsort.commands.options import option
+from docsort.data.options import ReadOptions
+
+Test = Annotated[str | None, option("PATH", "Labelled test rows.")]
+CorporaDir = Annotated[
+    str | None, option("DIR", "Read named corpora from DIR/NAME in place of downloading them.")
+]
+TextsOnly = Annotated[ReadOptions, Only("text_columns", "encoding")]

@@ -1,0 +1,141 @@
+"""Score a model on labelled documents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from docsort.common.errors import InputError
+from docsort.common.messages import counted, listing, log
+from docsort.data.labels import Label, label_key
+from docsort.models.classifier import Classifier, Scores
+from docsort.models.metrics import ClassScores, calibration_bins, calibration_error
+from docsort.models.targets import membership
+
+TARGET_ACCURACIES = (0.9, 0.95, 0.98, 0.99)
+# Thresholds that print exactly, so that passing one to --min-confidence gives the figures shown.
+_THRESHOLDS = np.concatenate([np.arange(100) / 100, np.arange(991, 1000) / 1000])
+
+
+@dataclass
+class Evaluation:
+    """`truth` has a column for each of `labels`: the model's own, then any it has never seen.
+
+    A row counts as right if `predict` gives exactly its label or labels, so one with no known text
+    is wrong.
+    """
+
+    labels: list[Label]
+    truth: np.ndarray
+    scores: Scores
+    multilabel: bool
+
+    @cached_property
+    def predicted(self) -> np.ndarray:
+        chosen = self.scores.chosen & self.scores.known[:, None]
+        return np.pad(chosen, ((0, 0), (0, len(self.labels) - chosen.shape[1])))
+
+    @cached_property
+    def right(self) -> np.ndarray:
+        return (self.predicted == self.truth).all(axis=1)
+
+    @cached_property
+    def by_class(self) -> ClassScores:
+        return ClassScores.of(self.truth, self.predicted)
+
+    def at_threshold(self, threshold: float) -> dict[str, Any]:
+        """The share of rows whose confidence reaches `threshold`, and the accuracy on them."""
+        answered = self.right[self.scores.known & (self.scores.confidence >= threshold)]
+        return {
+            "threshold": float(threshold),
+            "coverage": len(answered) / len(self.right),
+            "accuracy": float(answered.mean()) if len(answered) else None,
+        }
+
+    @cached_property
+    def coverage_curve(self) -> list[dict[str, Any]]:
+        return [point for point in map(self.at_threshold, _THRESHOLDS) if point["coverage"]]
+
+    def automation(self) -> list[dict[str, Any]]:
+        """For each target accuracy that can be had, the lowest threshold that gives it."""
+        found = []
+        for target in TARGET_ACCURACIES:
+            if points := [p for p in self.coverage_curve if p["accuracy"] >= target]:
+                found.append({"target_accuracy": target, **points[0]})
+        return found
+
+    def calibration(self) -> np.ndarray:
+        known = self.scores.known
+        return calibration_bins(self.scores.confidence[known], self.right[known])
+
+    def confusions(self) -> list[dict[str, Any]]:
+        """Pairs of a label that was missed and one that was given in its place, commonest first."""
+        missed, given = self.truth & ~self.predicted, self.predicted & ~self.truth
+        rows, missed_labels = np.nonzero(missed)
+        entries, given_labels = np.nonzero(given[rows])
+        pairs = np.column_stack([missed_labels[entries], given_labels])
+        pairs, counts = np.unique(pairs, axis=0, return_counts=True)
+        return [
+            {
+                "true": self.labels[pairs[i, 0]],
+                "predicted": self.labels[pairs[i, 1]],
+                "rows": int(n),
+            }
+            for i, n in sorted(enumerate(counts), key=lambda item: -item[1])
+        ]
+
+    def summary(self, min_confidence: float | None = None) -> dict[str, Any]:
+        """Every figure, as JSON values."""
+        by_class, own = self.by_class, self.scores.chosen.shape[1]
+        columns = by_class.precision, by_class.recall, by_class.f1, by_class.support
+        return {
+            "rows": len(self.truth),
+            "accuracy": float(self.right.mean()),
+            "macro_f1": by_class.macro_f1,
+            "micro_f1": by_class.micro_f1,
+            "labels": self.labels[:own],
+            "multilabel": self.multilabel,
+            "unseen_labels": self.labels[own:],
+            "no_known_text": int((~self.scores.known).sum()),
+            "calibration_error": calibration_error(self.calibration()),
+            "automation": self.automation(),
+            "min_confidence": None if min_confidence is None else self.at_threshold(min_confidence),
+            "classes": [
+                dict(zip(("label", "precision", "recall", "f1", "rows"), row, strict=True))
+                for row in zip(self.labels, *(column.tolist() for column in columns), strict=True)
+            ],
+            "confusions": self.confusions()[:10],
+        }
+
+
+def evaluate(classifier: Classifier, texts: Sequence[str], labels: Sequence[Any]) -> Evaluation:
+    """`labels` holds a label, or a list of them, for each text."""
+    rows = [row if isinstance(row, list) else [row] for row in labels]
+    if not classifier.multilabel and any(len(row) != 1 for row in rows):
+        raise InputError(
+            "These rows are multi-label, but the model was trained on one label a row."
+        )
+    every, columns = match_labels(classifier.labels, [label for row in rows for label in row])
+    truth = membership(rows, columns, len(every))
+    if unseen := every[len(classifier.labels) :]:
+        affected = int(truth[:, -len(unseen) :].any(axis=1).sum())
+        log.warning(f"Training never saw {listing(unseen)}: {counted(affected, 'row')} in error.")
+    return Evaluation(every, truth, classifier.score(texts), classifier.multilabel)
+
+
+def match_labels(classes: list[Label], labels: list[Label]) -> tuple[list[Label], list[int]]:
+    """`classes` with the other labels after them, and each label's place in that list.
+
+    An exact spelling wins; failing that, "Billing" is "billing" and "7" is 7.
+    """
+    every = list(classes)
+    exact = {label: i for i, label in enumerate(classes)}
+    loose = {label_key(label): i for label, i in exact.items()}
+    for label in dict.fromkeys(labels):
+        if label not in exact:
+            exact[label] = loose.setdefault(label_key(label), len(every))
+            if exact[label] == len(every):
+                every.append(label)
+    return every, [exact[label] for label in labels]

@@ -1,0 +1,113 @@
+"""Chosen rows of one matrix times another.
+
+BLAS rounds a row differently in products of different shapes, so a document's scores would depend
+on its batch. Here each sum runs in one order, and the rows are read in place with no gather.
+"""
+
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+from numba.core import cgutils, types
+
+from docsort.features.kernels.native import (
+    aligned,
+    in_parallel,
+    intrinsic,
+    kernel,
+    spread,
+    threads_for,
+)
+
+# A tile of sums that fills the vector registers.
+_TALL = 6
+_WIDE = 64 if binding.get_host_cpu_features().get("avx512f") else 16
+_BLOCK = 16 * _TALL  # Rows that stay in the cache while every panel passes.
+_WORTH_A_THREAD = 1 << 25  # Multiplications.
+
+
+@kernel
+def panels_of(right: np.ndarray) -> np.ndarray:
+    """The right-hand matrix in strips of columns, with zeros to fill the last."""
+    depth, width = right.shape
+    panels = np.zeros((-(-width // _WIDE), depth, _WIDE), np.float32)
+    for panel in range(len(panels)):
+        for k in range(depth):
+            for i in range(min(_WIDE, width - panel * _WIDE)):
+                panels[panel, k, i] = right[k, panel * _WIDE + i]
+    return panels
+
+
+def empty_product(rows: int, panels: np.ndarray) -> np.ndarray:
+    """Room for `multiply`, which also writes the columns that fill the last strip."""
+    width = len(panels) * panels.shape[2]
+    return aligned(np.empty(rows * width + 16, np.float32), rows * width).reshape(rows, width)
+
+
+def multiply(
+    left: np.ndarray, rows: np.ndarray, panels: np.ndarray, out: np.ndarray, places: np.ndarray
+) -> None:
+    """out[places] = left[rows] @ right, for `panels_of(right)` and an `empty_product`."""
+    left = np.ascontiguousarray(left, np.float32)
+    parts = threads_for(len(rows) * panels.size, _WORTH_A_THREAD)
+    cuts = [len(rows) * part // parts for part in range(parts + 1)]
+    in_parallel(
+        lambda part: _multiply(left, rows[part], panels, out, places[part]),
+        map(slice, cuts[:-1], cuts[1:]),
+    )
+
+
+def dense_times_dense(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    panels, rows = panels_of(right), np.arange(len(left), dtype=np.int32)
+    multiply(left, rows, panels, out := empty_product(len(left), panels), rows)
+    return out[:, : right.shape[1]]
+
+
+@kernel
+def _multiply(
+    left: np.ndarray, rows: np.ndarray, panels: np.ndarray, out: np.ndarray, places: np.ndarray
+) -> None:
+    """A tile that runs past the last row repeats that row."""
+    sources, targets = np.empty(_TALL, np.int64), np.empty(_TALL, np.int64)
+    for block in range(0, len(rows), _BLOCK):
+        for panel in range(len(panels)):
+            for first in range(block, min(block + _BLOCK, len(rows)), _TALL):
+                for i in range(_TALL):
+                    at = min(first + i, len(rows) - 1)
+                    sources[i] = rows[at] * left.shape[1]
+                    targets[i] = places[at] * out.shape[1] + panel * _WIDE
+                _tile(left, sources, panels[panel], out, targets)
+
+
+@intrinsic
+def _tile(_: Any, left: Any, sources: Any, panel: Any, out: Any, targets: Any) -> Any:
+    """For each i: out.flat[targets[i] :][:WIDE] = left.flat[sources[i] :][:depth] @ panel."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        left, sources, panel, out, targets = (
+            context.make_array(kind)(context, builder, value)
+            for kind, value in zip(signature.args, arguments, strict=True)
+        )
+        vector, index = ir.VectorType(ir.FloatType(), _WIDE), ir.IntType(32)
+
+        def starts(array: Any, offsets: Any) -> list[Any]:
+            places = (builder.load(builder.gep(offsets.data, [index(i)])) for i in range(_TALL))
+            return [builder.gep(array.data, [place]) for place in places]
+
+        rows = starts(left, sources)
+        sums = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
+        strips = builder.bitcast(panel.data, vector.as_pointer())
+        with cgutils.for_range(builder, builder.extract_value(panel.shape, 0)) as loop:
+            strip = builder.load(builder.gep(strips, [loop.index]), align=4)
+            for row, total in zip(rows, sums, strict=True):
+                factors = spread(builder, builder.load(builder.gep(row, [loop.index])), _WIDE)
+                builder.store(
+                    builder.fadd(builder.load(total), builder.fmul(factors, strip)), total
+                )
+        for target, total in zip(starts(out, targets), sums, strict=True):
+            builder.store(
+                builder.load(total), builder.bitcast(target, vector.as_pointer()), align=4
+            )
+        return context.get_dummy_value()
+
+    return types.void(left, sources, panel, out, targets), emit

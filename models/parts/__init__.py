@@ -1,0 +1,1 @@
+"""The kinds of part that a model blends, a folder each."""

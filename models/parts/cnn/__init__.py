@@ -1,0 +1,1 @@
+"""Convolutional networks on word vectors."""
