@@ -8,10 +8,10 @@ import numpy as np
 from plain_keras import padded_batches
 
 from docsort.features.kernels.ragged import Ragged, offsets_of
-from docsort.models.architecture import Architecture, Weights, initial_weights
-from docsort.models.graphs import from_stock, get_weights, stock_graph
-from docsort.models.network import Network
-from docsort.models.pooling import table_gradient
+from docsort.models.parts.cnn.architecture import Architecture, Weights, initial_weights
+from docsort.models.parts.cnn.fast.pooling import table_gradient
+from docsort.models.parts.cnn.graphs import from_stock, get_weights, stock_graph
+from docsort.models.parts.cnn.network import Network
 from docsort.models.recipes import RECIPES
 
 WORDS, CLASSES, DOCUMENTS = 30_000, 20, 5000

@@ -14,14 +14,15 @@ import numpy as np
 from common import parser, print_table
 
 from docsort import TextClassifier
+from docsort.common.defaults import NDM_ZERO_RATE
 from docsort.data.corpora.named import read_named
 from docsort.data.corpus import Corpus
-from docsort.features.ndm import ZERO_RATE, select_by_ndm
-from docsort.models.recipes import RECIPES
+from docsort.features.ndm import select_by_ndm
+from docsort.models.recipes import SCNN
 from docsort.models.targets import encode_labels
 from docsort.papers.plan import NDM_K
 
-TOKENIZER = RECIPES["scnn"].tokenizer
+TOKENIZER = SCNN.tokenizer
 
 
 def figures(model: TextClassifier, train: list[str], test: list[str], rows: Any) -> list[str]:
@@ -32,7 +33,7 @@ def figures(model: TextClassifier, train: list[str], test: list[str], rows: Any)
         model.save(path := Path(folder, "m.keras"))
         size = path.stat().st_size / 1e6
     words, accuracy = (
-        len(model.classifier_.featuriser.vocabulary),
+        len(model.classifier_.parts[0].featurizer.vocabulary),
         model.score(test, rows[1].labels),
     )
     return [f"{100 * accuracy:.1f}", f"{words:,}", f"{seconds:.0f}", f"{size:.0f}"]
@@ -50,7 +51,7 @@ def study(name: str, corpora: Path) -> Iterator[list[str]]:
     train, test = rows = read_named(name, corpora)
     k, (classes, targets) = NDM_K[name], encode_labels(train.labels)
     yield [name, "None (`scnn`)", *figures(TextClassifier("scnn"), train.texts, test.texts, rows)]
-    settings = [(size, ZERO_RATE) for size in (100, 1000, 10_000)] + [(1000, 1e-4), (1000, 1.0)]
+    settings = [(size, NDM_ZERO_RATE) for size in (100, 1000, 10_000)] + [(1000, 1e-4), (1000, 1.0)]
     for size, rate in settings:
         model = TextClassifier("tscnn", ndm_k=size, ndm_zero_rate=rate)
         yield [
@@ -59,12 +60,12 @@ def study(name: str, corpora: Path) -> Iterator[list[str]]:
             *figures(model, train.texts, test.texts, rows),
         ]
 
-    members = encode_labels([*train.labels, *test.labels])[1].members
-    shared = set(select_by_ndm(TOKENIZER(train.texts + test.texts), members, k).words)
+    indicators = encode_labels([*train.labels, *test.labels])[1].indicators
+    shared = set(select_by_ndm(TOKENIZER(train.texts + test.texts), indicators, k).words)
     tokens = TOKENIZER(train.texts)
     own = [
         set(select_by_ndm(tokens, column[:, None], k).words)
-        for column in np.transpose(targets.members)
+        for column in np.transpose(targets.indicators)
     ]
     for title, lists in ("train and test", [shared] * len(classes)), ("each row's own class", own):
         texts = [keeping(part, dict(zip(classes, lists, strict=True))) for part in rows]

@@ -6,7 +6,7 @@ import keras
 import numpy as np
 from keras import layers
 
-from docsort.models.architecture import Architecture
+from docsort.models.parts.cnn.architecture import Architecture
 
 
 def plain_network(architecture: Architecture, words: int, classes: int) -> keras.Model:

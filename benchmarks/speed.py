@@ -115,9 +115,9 @@ def _svd(corpus: Path, to_match: float | None) -> tuple[float, float]:
 
     from docsort.features.lsa import column_factors
     from docsort.features.ngrams import NgramSpec, TfidfNgrams
-    from docsort.models.recipes import RECIPES
+    from docsort.models.recipes import LSA_CNN
 
-    tokens = RECIPES["lsa-cnn"].tokenizer(read_split(corpus)[0].texts)
+    tokens = LSA_CNN.tokenizer(read_split(corpus)[0].texts)
     matrix = TfidfNgrams.fit(tokens, NgramSpec("word", 1, 1, 30_000, sublinear=False))[1]
     if to_match is None:
         return median_seconds(lambda: column_factors(matrix, 300)), np.square(

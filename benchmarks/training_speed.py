@@ -10,7 +10,7 @@ from docsort.features.kernels.ragged import Ragged, offsets_of
 from docsort.features.ndm import select_by_ndm
 from docsort.features.pretrained import random_vectors
 from docsort.features.vocabulary import Vocabulary
-from docsort.models.architecture import initial_weights
+from docsort.models.parts.cnn.architecture import initial_weights
 from docsort.models.recipes import RECIPES, NetworkRecipe
 from docsort.models.settings import Settings
 from docsort.models.targets import Targets, encode_labels
@@ -35,7 +35,7 @@ def prepare(model: str, corpus: Path) -> Work:
     tokens, targets = recipe.tokenizer(train.texts), encode_labels(train.labels)[1]
     if recipe.network.ndm:
         k = 10_000 if corpus.name == "20news" else Settings.ndm_k  # The paper's, or the default.
-        vocabulary = select_by_ndm(tokens, targets.members, k)
+        vocabulary = select_by_ndm(tokens, targets.indicators, k)
     else:
         vocabulary = Vocabulary.fit(tokens, recipe.network.most_words)
     ids = vocabulary.encode(tokens)
@@ -46,8 +46,8 @@ def prepare(model: str, corpus: Path) -> Work:
 
 
 def ours(work: Work, device: str = "cpu", mixed_precision: bool = False) -> float:
-    from docsort.models.hardware import choose_hardware
-    from docsort.models.training import Trainer
+    from docsort.models.parts.cnn.hardware import choose_hardware
+    from docsort.models.parts.cnn.loop import Trainer
 
     shape, rows = work.recipe.architecture, np.arange(len(work.documents))
     vectors = random_vectors(work.words, shape.dimensions)
@@ -64,12 +64,12 @@ def plain(work: Work, buckets: bool) -> float:
     import tensorflow as tf
     from plain_keras import padded_batches, plain_network
 
-    from docsort.models.training import keras_optimizer
+    from docsort.models.parts.cnn.loop import keras_optimizer
 
     model = plain_network(work.recipe.architecture, work.words, work.targets.classes)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
     model.compile(keras_optimizer(work.recipe.schedule), loss)
-    labels = work.targets.members.argmax(axis=1)
+    labels = work.targets.indicators.argmax(axis=1)
     batches = padded_batches(work.documents, labels, None if buckets else work.width)
     shapes = (
         tf.TensorSpec((None, None if buckets else work.width), "int32"),

@@ -12,7 +12,7 @@ def text_key(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def related_rows(texts: Sequence[str], groups: Sequence[Hashable] | None = None) -> np.ndarray:
+def group_ids(texts: Sequence[str], groups: Sequence[Hashable] | None = None) -> np.ndarray:
     """A number for each row, shared by rows linked through a copied text or a common group."""
     firsts = _first_rows(map(text_key, texts))
     if groups is None:
@@ -25,12 +25,12 @@ def related_rows(texts: Sequence[str], groups: Sequence[Hashable] | None = None)
     return connected_components(coo_matrix(links, shape=(len(texts),) * 2), directed=False)[1]
 
 
-def hold_out(members: np.ndarray, related: np.ndarray, share: float, seed: int) -> np.ndarray:
+def hold_out(indicators: np.ndarray, ids: np.ndarray, share: float, seed: int) -> np.ndarray:
     """A mask of about `share` of each class's rows. Every class keeps a row outside it.
 
-    `members` is a boolean (rows, classes) matrix, and `related` comes from `related_rows`.
+    `indicators` is a boolean (rows, classes) matrix, and `ids` comes from `group_ids`.
     """
-    group_of, sizes, strata = _groups(members, related)
+    group_of, sizes, strata = _groups(indicators, ids)
     exact = np.bincount(strata, sizes) * share
     quotas = np.floor(exact + 1e-9)
     # Rounding favours the classes that would otherwise get nothing.
@@ -44,20 +44,20 @@ def hold_out(members: np.ndarray, related: np.ndarray, share: float, seed: int) 
             wanted[stratum] -= size
     if share > 0 and not held.any():
         held[order[np.argmin(sizes[order])]] = True
-    for lost in np.flatnonzero(~members[~held[group_of]].any(axis=0)):
-        holders = group_of[members[:, lost]]
+    for lost in np.flatnonzero(~indicators[~held[group_of]].any(axis=0)):
+        holders = group_of[indicators[:, lost]]
         if len(holders) and held[holders].all():
             held[holders[0]] = False
     return held[group_of]
 
 
-def folds(members: np.ndarray, related: np.ndarray, number: int, seed: int) -> list[np.ndarray]:
+def folds(indicators: np.ndarray, ids: np.ndarray, number: int, seed: int) -> list[np.ndarray]:
     """Up to `number` disjoint masks for cross-validation. Every class keeps a row outside each."""
-    group_of, sizes, strata = _groups(members, related)
+    group_of, sizes, strata = _groups(indicators, ids)
     order = np.random.default_rng(seed).permutation(len(sizes))
     fold_of = np.empty(len(sizes), int)
     fold_of[order[np.argsort(strata[order], kind="stable")]] = np.arange(len(sizes)) % number
-    for column in members.T:
+    for column in indicators.T:
         holders = group_of[column]
         if len(set(fold_of[holders].tolist())) == 1:
             fold_of[holders[0]] = -1
@@ -70,11 +70,11 @@ def _first_rows(keys: Iterable[Hashable]) -> np.ndarray:
     return np.fromiter(map(seen.setdefault, keys, count()), np.int64)
 
 
-def _groups(members: np.ndarray, related: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _groups(indicators: np.ndarray, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each row's group; each group's size; and its stratum, the rank of its rarest class."""
-    _, group_of, sizes = np.unique(related, return_inverse=True, return_counts=True)
-    rarity = np.argsort(np.argsort(members.sum(axis=0), kind="stable"))
-    rows, classes = np.nonzero(members)
-    strata = np.full(len(sizes), members.shape[1])
+    _, group_of, sizes = np.unique(ids, return_inverse=True, return_counts=True)
+    rarity = np.argsort(np.argsort(indicators.sum(axis=0), kind="stable"))
+    rows, classes = np.nonzero(indicators)
+    strata = np.full(len(sizes), indicators.shape[1])
     np.minimum.at(strata, group_of[rows], rarity[classes])
     return group_of, sizes, strata

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from contextlib import nullcontext
-from dataclasses import fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -13,22 +13,24 @@ from sklearn.utils.validation import check_is_fitted
 
 from docsort.arguments import as_labels, as_texts
 from docsort.common.console import showing_notes
+from docsort.common.defaults import TOP_PHRASES
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, listing, log
 from docsort.evaluation.scoring import evaluate
-from docsort.explanations import TOP, explain, top_phrases
+from docsort.explanations import explain, top_phrases
 from docsort.modelfile.loading import read_classifier
 from docsort.models.classifier import Classifier
-from docsort.models.settings import Settings
+from docsort.models.settings import Options, Settings
 from docsort.predictions import chosen_labels
 
 if TYPE_CHECKING:
     import keras
 
-_SHARED_SETTINGS = [field.name for field in fields(Settings) if field.name != "seed"]
+_OPTIONS = [field.name for field in fields(Options)]
 
 
-class TextClassifier(ClassifierMixin, BaseEstimator):
+@dataclass(eq=False, repr=False, kw_only=True)
+class TextClassifier(Options, ClassifierMixin, BaseEstimator):
     """Classifies raw texts. The arguments mean the same as the flags of `docsort train`.
 
     >>> clf = TextClassifier(model="nbsvm").fit(["a late parcel", "a wrong bill"], ["post", "pay"])
@@ -36,34 +38,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
     ['post']
     """
 
-    def __init__(
-        self,
-        model: str = Settings.model,
-        *,
-        vectors: str | Path | None = None,
-        windows: Sequence[int] | None = None,
-        epochs: int | None = None,
-        ndm_k: int = Settings.ndm_k,
-        ndm_zero_rate: float = Settings.ndm_zero_rate,
-        metric: str = Settings.metric,
-        class_weight: str | None = None,
-        device: str = Settings.device,
-        mixed_precision: bool = False,
-        random_state: int | np.random.RandomState | None = Settings.seed,
-        verbose: bool = False,
-    ) -> None:
-        self.model = model
-        self.vectors = vectors
-        self.windows = windows
-        self.epochs = epochs
-        self.ndm_k = ndm_k
-        self.ndm_zero_rate = ndm_zero_rate
-        self.metric = metric
-        self.class_weight = class_weight
-        self.device = device
-        self.mixed_precision = mixed_precision
-        self.random_state = random_state
-        self.verbose = verbose
+    random_state: int | np.random.RandomState | None = Settings.seed
+    verbose: bool = False
 
     def fit(
         self, X: Any, y: Any, groups: Sequence[Hashable] | None = None, unlabelled: Any = ()
@@ -73,12 +49,12 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         Rows that share a value of `groups` stay on one side of every validation split. `unlabelled`
         texts teach a network more words, and better vectors for them.
         """
-        from docsort.models.fitting import fit_classifier
+        from docsort.models.training.fitting import fit_classifier
 
         seed: Any = self.random_state
         if seed is None or isinstance(seed, np.random.RandomState):
             seed = check_random_state(seed).randint(2**31 - 1)
-        settings = Settings(seed=seed, **{name: getattr(self, name) for name in _SHARED_SETTINGS})
+        settings = Settings(seed=seed, **{name: getattr(self, name) for name in _OPTIONS})
         labels, width = as_labels(y)
         with showing_notes() if self.verbose else nullcontext():
             texts, labels, groups = _complete_rows([as_texts(X), labels, groups])
@@ -86,7 +62,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
             classifier = fit_classifier(
                 settings, texts, labels, groups, classes, as_texts(unlabelled)
             )
-        classifier.record["indicators"] = bool(width)
+        classifier.record = replace(classifier.record, indicators=bool(width))
         return self._adopt(classifier)
 
     def predict(self, X: Any) -> Any:
@@ -94,7 +70,7 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         chosen = self._fitted().score(as_texts(X)).chosen
         if not self.classifier_.multilabel:
             return self.classes_[chosen.argmax(axis=1)]
-        if self.classifier_.record.get("indicators"):
+        if self.classifier_.record.indicators:
             return chosen.astype(int)
         return chosen_labels(self.classifier_.labels, chosen, multilabel=True)
 
@@ -102,11 +78,13 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """(texts, classes), in the order of `classes_`."""
         return self._fitted().score(as_texts(X)).probabilities
 
-    def explain(self, X: Any, label: Any = None, top: int | None = TOP) -> list[dict[str, Any]]:
+    def explain(
+        self, X: Any, label: Any = None, top: int | None = TOP_PHRASES
+    ) -> list[dict[str, Any]]:
         """For each text, the `top` phrases for and against its likeliest label, or `label`."""
         return explain(self._fitted(), as_texts(X), label, top)
 
-    def top_phrases(self, top: int = TOP) -> dict[Any, list[dict[str, Any]]]:
+    def top_phrases(self, top: int = TOP_PHRASES) -> dict[Any, list[dict[str, Any]]]:
         """Each class's strongest phrases."""
         return top_phrases(self._fitted(), top)
 
@@ -114,11 +92,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
         """The share of rows for which `predict` is exactly right."""
         columns = [as_texts(X), as_labels(y)[0], sample_weight]
         texts, labels, weights = _complete_rows(columns, need_text=False)
-        found = evaluate(self._fitted(), texts, labels)
-        chosen = found.scores.chosen
-        right = (found.truth[:, : chosen.shape[1]] == chosen).all(axis=1)
-        seen = ~found.truth[:, chosen.shape[1] :].any(axis=1)
-        return float(np.average(right & seen, weights=weights))
+        evaluation = evaluate(self._fitted(), texts, labels, abstain=False)
+        return float(np.average(evaluation.right, weights=weights))
 
     def save(self, path: str | Path) -> None:
         """Write one .keras file. A failure leaves any previous file whole."""
@@ -151,9 +126,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):
 def load(path: str | Path) -> TextClassifier:
     """A fitted estimator from a .keras file, without importing TensorFlow."""
     classifier = read_classifier(path)
-    used = classifier.record.get("settings", {})
+    used = classifier.record.settings
     estimator = TextClassifier(random_state=used.get("seed", Settings.seed))
-    estimator.set_params(**{name: used[name] for name in _SHARED_SETTINGS if name in used})
+    estimator.set_params(**{name: used[name] for name in _OPTIONS if name in used})
     return estimator._adopt(classifier)
 
 

@@ -7,20 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from docsort.common.defaults import TOP_PHRASES
 from docsort.common.errors import InputError
 from docsort.common.messages import listing
 from docsort.data.labels import Label
-from docsort.evaluation.scoring import match_labels
-from docsort.models.attribution import join_phrases, logit_directions, token_contributions
+from docsort.features.documents import Documents
+from docsort.models.attribution import attribute, join_phrases, logit_directions
 from docsort.models.classifier import Classifier, in_chunks
+from docsort.models.targets import match_labels
 
-TOP = 5
 _CANDIDATES = 20  # For each phrase wanted, this many of a class's heaviest n-grams are tried.
-_COMMON_WORDS = 10_000
 
 
 def explain(
-    classifier: Classifier, texts: Sequence[str], label: Label | None = None, top: int | None = TOP
+    classifier: Classifier,
+    texts: Sequence[str],
+    label: Label | None = None,
+    top: int | None = TOP_PHRASES,
 ) -> list[dict[str, Any]]:
     """For each text, `logit` = `bias` + the `contribution` of each of `phrases` + `rest`.
 
@@ -45,18 +48,17 @@ def _column(classifier: Classifier, label: Label) -> int:
 def _explain(
     classifier: Classifier, texts: Sequence[str], column: int | None, top: int | None
 ) -> Iterator[dict[str, Any]]:
-    tokens = classifier.featuriser.tokenizer(texts, spans=True)
-    reading = classifier.read(tokens)
-    scores = classifier.decide(reading.logits, classifier.featuriser.known(tokens))
+    documents = Documents(texts, spans=True)
+    every_logit, activations = classifier.forward(documents)
+    scores = classifier.policy.apply(every_logit, classifier.known(documents))
     classes = (scores.probabilities + scores.chosen).argmax(axis=1)
     classes = classes if column is None else np.full_like(classes, column)
     directions = logit_directions(classifier, classes)
-    logits = (reading.logits.astype(float) * directions).sum(axis=1).tolist()
-    shares = token_contributions(classifier, tokens, reading, directions)
-    sums, bounds, offsets = join_phrases(shares, tokens.ids.offsets)
-    assert tokens.spans is not None
-    spans = tokens.spans[bounds, [0, 1]]
-    exact = not (classifier.network and classifier.network.architecture.hidden)
+    logits = (every_logit.astype(float) * directions).sum(axis=1).tolist()
+    by_token, token_spans = attribute(classifier, documents, activations, directions)
+    sums, bounds, offsets = join_phrases(by_token.values, by_token.offsets)
+    spans, statuses = token_spans[bounds, [0, 1]], scores.statuses()
+    exact = all(part.exact for part in classifier.parts)
     for row, (first, last) in enumerate(pairwise(offsets.tolist())):
         own, known = sums[first:last], scores.known[row]
         order = np.argsort(-own, kind="stable")
@@ -66,7 +68,7 @@ def _explain(
         yield {
             "label": classifier.labels[classes[row]] if known or column is not None else None,
             "probability": float(scores.probabilities[row, classes[row]]),
-            "status": "ok" if known else "no_known_text",
+            "status": statuses[row],
             "logit": logits[row],
             "bias": logits[row] - total,
             "rest": total - sum(shown),
@@ -78,17 +80,13 @@ def _explain(
         }
 
 
-def top_phrases(classifier: Classifier, top: int = TOP) -> dict[Label, list[dict[str, Any]]]:
+def top_phrases(
+    classifier: Classifier, top: int = TOP_PHRASES
+) -> dict[Label, list[dict[str, Any]]]:
     """For each class, the phrases that raise its logit most when each is a text by itself."""
-    candidates = classifier.featuriser.vocabulary.words[:_COMMON_WORDS]
-    for ngrams, linear in zip(classifier.featuriser.ngrams, classifier.linears, strict=True):
-        if ngrams.spec.unit == "word":
-            count = min(top * _CANDIDATES, len(ngrams))
-            # Dividing by the IDF prefers common phrases, which decide more documents.
-            weights = linear.kernel * linear.gain / ngrams.idf[:, None]
-            best = np.argpartition(-weights, count - 1, axis=0)[:count]
-            candidates = ngrams.names(np.unique(best))
-    logits = classifier.read(classifier.featuriser.tokenizer(["", *candidates])).logits
+    offered = (part.candidate_phrases(top * _CANDIDATES) for part in classifier.parts)
+    candidates = next(filter(None, offered), [])
+    logits = classifier.forward(Documents(["", *candidates]))[0]
     directions = logit_directions(classifier, np.arange(len(classifier.labels)))
     gains = directions @ (logits[1:] - logits[0]).T
     return {

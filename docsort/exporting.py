@@ -11,9 +11,10 @@ import numpy as np
 from docsort.common.errors import InputError
 from docsort.data.write.atomic import replace_atomically
 from docsort.features.rules import tokenising_rules
-from docsort.modelfile.loading import check_model_path
+from docsort.modelfile.names import check_model_path
 from docsort.models.classifier import Classifier
-from docsort.models.network import Network
+from docsort.models.parts.cnn.network import Network
+from docsort.models.parts.cnn.part import CnnPart
 
 
 def description_path(out: Path) -> Path:
@@ -22,8 +23,12 @@ def description_path(out: Path) -> Path:
 
 def export(classifier: Classifier, form: str, out: Path) -> None:
     """Write the network to `out` and, beside it, its vocabulary, tokenising rules and labels."""
-    tokenizer, network = classifier.featuriser.tokenizer, classifier.network
-    if not network or classifier.linears or tokenizer.keep_symbols:
+    part, policy = classifier.parts[0], classifier.policy
+    if (
+        classifier.parts[1:]
+        or not isinstance(part, CnnPart)
+        or part.featurizer.tokenizer.keep_symbols
+    ):
         raise InputError(
             "Only lsa-cnn, kim-cnn, scnn and tscnn can be exported. The other models read hashed "
             "n-grams or symbols, for which stock layers have no input. Use docsort serve for them."
@@ -32,13 +37,15 @@ def export(classifier: Classifier, form: str, out: Path) -> None:
         check_model_path(out)
     description = {
         "labels": classifier.labels,
-        "multilabel": classifier.decision and vars(classifier.decision),
-        **tokenising_rules(tokenizer),
-        "vocabulary": classifier.featuriser.vocabulary.words,
+        "multilabel": {"thresholds": policy.thresholds, "at_least_one": policy.at_least_one}
+        if policy.multilabel
+        else None,
+        **tokenising_rules(part.featurizer.tokenizer),
+        "vocabulary": part.featurizer.vocabulary.words,
     }
     with replace_atomically(description_path(out)) as beside, replace_atomically(out) as temporary:
         beside.write_text(json.dumps(description, indent=1), encoding="utf-8")
-        model = _stock_model(network, classifier.multilabel)
+        model = _stock_model(part.network, classifier)
         with redirect_stdout(io.StringIO()):
             if form == "keras":
                 model.save(temporary)
@@ -47,12 +54,13 @@ def export(classifier: Classifier, form: str, out: Path) -> None:
                 model.export(str(temporary), name, verbose=False)
 
 
-def _stock_model(network: Network, multilabel: bool) -> Any:
-    import keras
+def _stock_model(network: Network, classifier: Classifier) -> Any:
+    """The blend of one part is multiplied into its last layer."""
+    from docsort.models.parts.cnn.graphs import stock_model
 
-    from docsort.models.graphs import stock_graph, with_probabilities
-
-    graph = stock_graph(network.architecture, network.weights)
-    model = keras.Model(graph.input, with_probabilities(graph.output, multilabel))
+    kernel, bias = network.weights["logits"]
+    last = [classifier.blend.gains[0] * kernel, classifier.blend.logits([bias])]
+    blended = Network(network.architecture, network.weights | {"logits": last})
+    model = stock_model(blended, classifier.multilabel)
     model(np.ones((1, 1), np.int32))  # Export needs a model that has been called.
     return model

@@ -15,16 +15,13 @@ def predict_columns(
     """`label`, `confidence`, `status` and, if asked for, the `top` likeliest labels."""
     scores = classifier.score(texts)
     known = scores.known.tolist()
-    sure = (scores.known & (scores.confidence >= min_confidence)).tolist()
+    sure = scores.answered(min_confidence).tolist()
     columns: dict[str, list[Any]] = {
         "label": _where(
             sure, chosen_labels(classifier.labels, scores.chosen, classifier.multilabel)
         ),
         "confidence": _where(known, scores.confidence.tolist()),
-        "status": [
-            "ok" if is_sure else "unsure" if is_known else "no_known_text"
-            for is_sure, is_known in zip(sure, known, strict=True)
-        ],
+        "status": scores.statuses(min_confidence),
     }
     if top:
         order = np.argsort(-scores.probabilities, axis=1, kind="stable")[:, :top]

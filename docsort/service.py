@@ -8,10 +8,11 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
+from docsort.common.defaults import TOP_PHRASES
 from docsort.common.errors import InputError
 from docsort.data.labels import Label
 from docsort.data.write.cells import json_line, rows_of
-from docsort.explanations import TOP, explain
+from docsort.explanations import explain
 from docsort.models.classifier import Classifier
 from docsort.predictions import predict_columns
 
@@ -31,7 +32,7 @@ class PredictRequest(Texts):
 
 class ExplainRequest(Texts):
     label: Label | None = None
-    top: Annotated[int, Field(ge=1, le=100)] = TOP
+    top: Annotated[int, Field(ge=1, le=100)] = TOP_PHRASES
 
 
 class Prediction(BaseModel):

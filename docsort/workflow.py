@@ -1,22 +1,23 @@
 """Train on a dataset, and find honest rows to score a model on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
+from docsort.common.defaults import TEST_SIZE
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, listing, log
 from docsort.data.corpus import Corpus
 from docsort.data.dataset import Dataset
 from docsort.data.options import ReadOptions
+from docsort.data.origin import Origin, occur_in
 from docsort.data.read.documents import read_documents
-from docsort.data.splits import hold_out, related_rows
-from docsort.evaluation.origin import Origin, occur_in
+from docsort.data.splits import group_ids, hold_out
 from docsort.evaluation.scoring import Evaluation, evaluate
 from docsort.models.classifier import Classifier
-from docsort.models.settings import TEST_SIZE, Settings
+from docsort.models.settings import Settings
 from docsort.models.targets import encode_labels
 
 
@@ -56,7 +57,7 @@ def train(
     unlabelled: str | None = None,
 ) -> Training:
     """Fit on the training rows, and score the test rows or else a held-out `test_size` share."""
-    from docsort.models.fitting import fit_classifier
+    from docsort.models.training.fitting import fit_classifier
 
     if test_size is not None and not 0 <= test_size < 1:
         raise InputError(f"--test-size is a share from 0 to below 1, such as 0.2, not {test_size}.")
@@ -71,7 +72,7 @@ def train(
             raise InputError("The test rows are multi-label, but the training rows are not.")
     elif share := TEST_SIZE if test_size is None else test_size:
         held = hold_out(
-            targets.members, related_rows(rows.texts, rows.groups), share, settings.seed
+            targets.indicators, group_ids(rows.texts, rows.groups), share, settings.seed
         )
         if not held.any():
             log.warning("No row can be held out for testing without losing a class from training.")
@@ -82,7 +83,7 @@ def train(
     )
     more = _unlabelled_texts(unlabelled, dataset, rows, test) if unlabelled else []
     classifier = fit_classifier(settings, fitted.texts, fitted.labels, fitted.groups, None, more)
-    classifier.record |= Origin.of(dataset, rows, given, held).to_record()
+    classifier.record = replace(classifier.record, origin=Origin.of(dataset, rows, given, held))
     seen = occur_in(test.texts, fitted.texts) if given else np.zeros(len(test), bool)
     return Training(classifier, len(rows), _trial(classifier, test, seen) if test else None)
 
@@ -102,7 +103,7 @@ def _unlabelled_texts(path: str, dataset: Dataset, rows: Corpus, test: Corpus) -
 
 def try_models(classifiers: dict[str, Classifier], dataset: Dataset | None) -> dict[str, Trial]:
     """Score each model on the same rows: those of `dataset`, or those held out from training."""
-    origins = [Origin.from_record(classifier.record) for classifier in classifiers.values()]
+    origins = [classifier.record.origin for classifier in classifiers.values()]
     if dataset:
         columns = origins[0].columns if origins[0] else None
         rows = dataset.test_rows(columns) or dataset.training_rows(columns)

@@ -4,8 +4,8 @@ import numpy as np
 
 from docsort.features.kernels.native import kernel
 from docsort.features.kernels.ragged import Ragged
+from docsort.features.kernels.sparse import SparseRows
 from docsort.features.lsa import column_factors, unit_rows
-from docsort.features.ngrams import SparseRows
 
 _REACH = 4
 _MOST_TOKENS = 8_000_000  # More text barely changes the vectors.
@@ -21,7 +21,8 @@ def context_vectors(ids: Ragged, words: int, dimensions: int, seed: int = 0) -> 
         ids = ids.take(np.flatnonzero(np.random.default_rng(seed).random(len(ids)) < share))
     places = np.argsort(ids.values.astype(np.min_scalar_type(words)), kind="stable")
     documents = np.repeat(np.arange(len(ids), dtype=np.int32), ids.lengths)
-    counts = SparseRows(*_neighbours(ids.values, documents, places, words)).to_matrix(words)
+    values, columns, offsets = _neighbours(ids.values, documents, places, words)
+    counts = SparseRows(values, columns, offsets).to_matrix(words)
     totals = np.asarray(counts.sum(axis=1)).ravel()
     smoothed = totals**0.75 / max((totals**0.75).sum(), 1e-9)
     expected = np.repeat(totals, np.diff(counts.indptr)) * smoothed[counts.indices]
@@ -35,7 +36,10 @@ def context_vectors(ids: Ragged, words: int, dimensions: int, seed: int = 0) -> 
 def _neighbours(
     ids: np.ndarray, documents: np.ndarray, places: np.ndarray, words: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """CSR arrays of weighted counts. `places` lists the positions in `ids`, word by word."""
+    """Weighted counts, as a CSR matrix of (words, words).
+
+    The arrays are (tokens,). `places` lists the positions in `ids`, word by word.
+    """
     columns = np.empty(2 * _REACH * len(ids), np.int32)
     values = np.empty(len(columns), np.float32)
     offsets, slots = np.zeros(words + 1, np.int64), np.full(words, -1, np.int64)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from docsort.features.kernels.sparse import sparse_times_dense
+from docsort.features.kernels.sparse import SparseRows, sparse_times_dense
 from docsort.features.ngrams import count_words, inverse_document_frequency, weigh_matrix
 from docsort.features.tokens import Tokens
 from docsort.features.vocabulary import Vocabulary
@@ -61,7 +61,7 @@ def column_factors(matrix: "csr_matrix", rank: int, seed: int = 0) -> np.ndarray
 
 
 def _times(matrix: "csr_matrix", dense: np.ndarray) -> np.ndarray:
-    return sparse_times_dense(matrix.data, matrix.indices, matrix.indptr, dense)
+    return sparse_times_dense(SparseRows.of(matrix), dense)
 
 
 def _principal_axes(columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -2,15 +2,14 @@
 
 import numpy as np
 
+from docsort.common.defaults import NDM_ZERO_RATE
 from docsort.features.ngrams import count_words
 from docsort.features.tokens import Tokens
 from docsort.features.vocabulary import Vocabulary
 
-ZERO_RATE = 0.1
-
 
 def ndm_scores(
-    tokens: Tokens, vocabulary: Vocabulary, members: np.ndarray, zero_rate: float = ZERO_RATE
+    tokens: Tokens, vocabulary: Vocabulary, members: np.ndarray, zero_rate: float = NDM_ZERO_RATE
 ) -> np.ndarray:
     """|tpr - fpr| / min(tpr, fpr) for each class (rows) and word (columns).
 
@@ -29,7 +28,7 @@ def ndm_scores(
 
 
 def select_by_ndm(
-    tokens: Tokens, members: np.ndarray, k: int, zero_rate: float = ZERO_RATE
+    tokens: Tokens, members: np.ndarray, k: int, zero_rate: float = NDM_ZERO_RATE
 ) -> Vocabulary:
     """The union of each class's top `k` words. Ties go by frequency, then spelling."""
     vocabulary = Vocabulary.fit(tokens)

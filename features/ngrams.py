@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from docsort.common.errors import InputError
 from docsort.features.kernels.counting import (
+    attribute,
     ngram_keys,
     ngrams_starting,
-    share_out,
     tally,
     tally_groups,
     weigh,
@@ -18,6 +18,7 @@ from docsort.features.kernels.counting import (
 from docsort.features.kernels.hashing import SPREAD, build_table, look_up
 from docsort.features.kernels.native import in_parallel
 from docsort.features.kernels.ragged import Ragged, offsets_of, sections_of_size
+from docsort.features.kernels.sparse import SparseRows
 from docsort.features.tokens import Tokens
 from docsort.features.vocabulary import Vocabulary
 from docsort.features.words import Words
@@ -29,23 +30,6 @@ if TYPE_CHECKING:
 _WORD_BITS = 21
 MOST_WORDS = (1 << _WORD_BITS) - 1
 _SECTION_TOKENS = 1 << 18
-
-
-class SparseRows(NamedTuple):
-    """A CSR matrix's arrays. Predicting with these saves importing SciPy."""
-
-    values: np.ndarray
-    columns: np.ndarray
-    offsets: np.ndarray
-
-    @classmethod
-    def of(cls, matrix: "csr_matrix") -> "SparseRows":
-        return cls(matrix.data, matrix.indices, matrix.indptr)
-
-    def to_matrix(self, width: int) -> "csr_matrix":
-        from scipy.sparse import csr_matrix
-
-        return csr_matrix(tuple(self), shape=(len(self.offsets) - 1, width))
 
 
 @dataclass(frozen=True)
@@ -73,7 +57,8 @@ class NgramSpec:
     def keys(self, symbols: Ragged, shortest: int | None = None) -> Ragged:
         base = np.uint64(1 << _WORD_BITS) if self.unit == "word" else SPREAD
         shortest = min(shortest or self.shortest, self.longest)
-        return Ragged(*ngram_keys(symbols.values, symbols.offsets, shortest, self.longest, base))
+        keys, offsets = ngram_keys(symbols.values, symbols.offsets, shortest, self.longest, base)
+        return Ragged(keys, offsets)
 
 
 @dataclass
@@ -117,10 +102,10 @@ class TfidfNgrams:
     def transform(self, tokens: Tokens) -> SparseRows:
         """Each document's TF-IDF row, of length 1 (or 0 if it has no known n-gram)."""
         rows = self._count(tokens)
-        weigh(*rows, self.idf, self.spec.sublinear)
+        weigh(rows.values, rows.columns, rows.offsets, self.idf, self.spec.sublinear)
         return rows
 
-    def share_out(self, tokens: Tokens, rows: SparseRows) -> np.ndarray:
+    def attribute(self, tokens: Tokens, rows: SparseRows) -> np.ndarray:
         """Divide each entry of `rows` among the tokens that made it, and sum for each token."""
         ids, words = tokens.ids, self.spec.unit == "word"
         if words:
@@ -132,9 +117,17 @@ class TfidfNgrams:
             columns = Ragged(self._columns(symbols).values, offsets_of(starting))
         else:
             groups, columns = ids.values, self._columns(tokens.spellings.codes)
-        lengths = (self.spec.shortest, 1) if words else (1, 0)
-        return share_out(
-            groups, ids.offsets, columns.values, columns.offsets, *lengths, *rows, len(self)
+        return attribute(
+            groups=groups,
+            offsets=ids.offsets,
+            columns=columns.values,
+            group_offsets=columns.offsets,
+            first_length=self.spec.shortest if words else 1,
+            growth=int(words),
+            amounts=rows.values,
+            amount_columns=rows.columns,
+            amount_offsets=rows.offsets,
+            width=len(self),
         )
 
     def names(self, columns: np.ndarray | slice = slice(None)) -> list[str]:
@@ -148,9 +141,10 @@ class TfidfNgrams:
 
     def knows(self, words: Words) -> np.ndarray:
         """Whether each word is known or, for characters, shares four in a row with a known one."""
+        known = self.vocabulary.knows(words)
         if self.spec.unit == "word":
-            return self.vocabulary.look_up(words) >= 0
-        return self._columns(words.codes, shortest=4).without_negatives().lengths > 0
+            return known
+        return known | (self._columns(words.codes, shortest=4).without_negatives().lengths > 0)
 
     @cached_property
     def _table(self) -> np.ndarray:
@@ -170,23 +164,23 @@ class TfidfNgrams:
         else:
             by_word = self._columns(tokens.spellings.codes).without_negatives()
 
-        def count(section: tuple[int, int]) -> tuple[np.ndarray, ...]:
+        def count(section: tuple[int, int]) -> SparseRows:
             ids = tokens.ids.section(*section)
             if self.spec.unit == "character":
-                return tally_groups(*tally(ids, len(by_word)), by_word, len(self))
+                return tally_groups(tally(ids, len(by_word)), by_word, len(self))
             return tally(self._columns(Ragged(word_ids[ids.values], ids.offsets)), len(self))
 
         parts = in_parallel(count, sections_of_size(tokens.ids.offsets, _SECTION_TOKENS))
         if len(parts) == 1:
-            return SparseRows(*parts[0])
-        columns = Ragged.concatenate([Ragged(*part[1:]) for part in parts])
-        counts = np.concatenate([part[0] for part in parts])
+            return parts[0]
+        columns = Ragged.concatenate([Ragged(part.columns, part.offsets) for part in parts])
+        counts = np.concatenate([part.values for part in parts])
         return SparseRows(counts, columns.values, columns.offsets)
 
 
 def count_words(tokens: Tokens, vocabulary: Vocabulary) -> "csr_matrix":
     """How often each document (rows) holds each word of `vocabulary` (columns)."""
-    return SparseRows(*tally(vocabulary.encode(tokens), len(vocabulary))).to_matrix(len(vocabulary))
+    return tally(vocabulary.encode(tokens), len(vocabulary)).to_matrix(len(vocabulary))
 
 
 def inverse_document_frequency(counts: "csr_matrix") -> tuple[np.ndarray, np.ndarray]:

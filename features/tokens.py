@@ -1,8 +1,8 @@
 """The one tokeniser."""
 
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -29,7 +29,7 @@ class Tokens:
 
     spellings: Words
     ids: Ragged
-    spans: np.ndarray | None = None
+    spans: np.ndarray = field(default_factory=lambda: np.empty((0, 2), np.int32))
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -42,7 +42,20 @@ class Tokens:
         return [[self.words[i] for i in self.ids[row]] for row in range(len(self))]
 
     def take(self, rows: np.ndarray) -> "Tokens":
+        if len(rows) == len(self) and (rows == np.arange(len(self))).all():
+            return self
         return Tokens(self.spellings, self.ids.take(rows))
+
+    def having(self, holds: Callable[[Words], np.ndarray]) -> np.ndarray:
+        """Whether each document has a token, other than punctuation, of which `holds` is true."""
+        words = self.spellings
+        initials, which = np.unique(words.initials, return_inverse=True)
+        flags = np.array([not _is_punctuation(chr(code)) for code in initials], bool)[which]
+        if len(self.ids.values) < len(words):  # Most spellings are those of other documents.
+            flags &= self.counts() > 0
+            flags[flags] = holds(words.take(np.flatnonzero(flags)))
+            return self.ids.having(flags)
+        return self.ids.having(flags & holds(words))
 
     def counts(self) -> np.ndarray:
         """How often each of `words` occurs."""
@@ -64,6 +77,11 @@ class Tokenizer:
     keep_symbols: bool = False  # Punctuation, currency signs and emoji become tokens.
     keep_addresses: bool = False  # Web addresses are split into words, not dropped.
 
+    def __post_init__(self) -> None:
+        if not all(isinstance(word, str) for word in self.stop_words):
+            raise InputError("Stop words must be strings.")
+        object.__setattr__(self, "stop_words", tuple(self.stop_words))
+
     def __call__(self, texts: Sequence[str], *, spans: bool = False) -> Tokens:
         if isinstance(texts, str):
             raise InputError("Expected a list of texts, not one string. Pass [text].")
@@ -72,12 +90,12 @@ class Tokenizer:
         spellings = Words.of_lines("".join(chunk[0] for chunk in chunks))
         words, codes = _number(spellings, _table_of(tuple(self.stop_words)))
         starts = offsets_of(lines.count("\n") for lines, _, _ in chunks)
-        rows, kept_spans = [], []
+        rows, kept_spans = [], [np.empty((0, 2), np.int32)]
         for (_, ids, places), start in zip(chunks, starts, strict=False):
             rows.append(ids.recode(codes[start:]))
             if spans:
                 kept_spans.append(places[codes[start:][ids.values] >= 0])
-        return Tokens(words, Ragged.concatenate(rows), np.vstack(kept_spans) if spans else None)
+        return Tokens(words, Ragged.concatenate(rows), np.vstack(kept_spans))
 
     def _scan(self, texts: Sequence[str]) -> tuple[str, Ragged, np.ndarray]:
         texts = [blank_markup(text, keep_addresses=self.keep_addresses) for text in texts]
@@ -90,6 +108,10 @@ def fold(text: str) -> str:
     for typeset, typed in _TYPED_FORMS.items():
         text = text.replace(typeset, typed)
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+
+
+def _is_punctuation(character: str) -> bool:
+    return not character.isalnum() and unicodedata.category(character) != "So"  # So: emoji.
 
 
 @lru_cache(16)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -32,6 +33,12 @@ class Vocabulary:
         words = map(tokens.words.__getitem__, order.tolist())
         return cls([word for word in words if len(word) <= _LONGEST_WORD][:max_size])
 
+    @classmethod
+    def from_json(cls, words: Any) -> "Vocabulary":
+        if not isinstance(words, list) or not set(map(type, words)) <= {str}:
+            raise ValueError("a vocabulary is not a list of words")
+        return cls(words)
+
     @cached_property
     def _table(self) -> np.ndarray:
         return build_table(Words.of(self.words).keys)
@@ -39,6 +46,9 @@ class Vocabulary:
     def look_up(self, words: Words | Sequence[str]) -> np.ndarray:
         """Each word's id, or -1."""
         return look_up(self._table, (words if isinstance(words, Words) else Words.of(words)).keys)
+
+    def knows(self, words: Words) -> np.ndarray:
+        return self.look_up(words) >= 0
 
     def encode(self, tokens: Tokens) -> Ragged:
         """Each document's word ids. Unknown words are removed."""

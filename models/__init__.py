@@ -1,1 +1,1 @@
-"""The networks and linear models, and how they are trained."""
+"""A model: its parts, their blend, and the policy that turns probabilities into answers."""

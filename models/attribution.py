@@ -2,9 +2,12 @@
 
 import numpy as np
 
+from docsort.features.documents import Documents
 from docsort.features.kernels.native import kernel
-from docsort.features.tokens import Tokens
-from docsort.models.classifier import Classifier, Reading, one_hot
+from docsort.features.kernels.ragged import Ragged
+from docsort.models.classifier import Classifier
+from docsort.models.parts.base import Activations, Attribution
+from docsort.models.policy import one_hot
 
 _LONGEST_PHRASE = 4  # Tokens.
 _JOINS_AT = 0.35  # A neighbour joins a phrase if it has this share of the strongest token's weight.
@@ -20,59 +23,53 @@ def logit_directions(classifier: Classifier, classes: np.ndarray) -> np.ndarray:
     return chosen if classifier.multilabel else chosen - np.float32(1 / size)
 
 
-def token_contributions(
-    classifier: Classifier, tokens: Tokens, reading: Reading, directions: np.ndarray
-) -> np.ndarray:
-    """What each token adds to its document's `logits · direction`. The rest is bias.
-
-    An n-gram's term, or a filter's, is shared evenly by the tokens of its window.
-    """
-    shares, featuriser = np.zeros(len(tokens.ids.values)), classifier.featuriser
-    for ngrams, linear, rows in zip(
-        featuriser.ngrams, classifier.linears, reading.rows, strict=True
-    ):
-        shares += ngrams.share_out(tokens, rows._replace(values=linear.terms(rows, directions)))
-    if (network := classifier.network) and reading.pooled:
-        (features, ends), shape = reading.pooled, network.architecture
-        known = np.flatnonzero(
-            featuriser.vocabulary.look_up(tokens.spellings)[tokens.ids.values] >= 0
+def attribute(
+    classifier: Classifier,
+    documents: Documents,
+    activations: list[Activations],
+    directions: np.ndarray,
+) -> Attribution:
+    """What each token of the first part adds to its document's `logits · direction`."""
+    first, *others = (
+        part.attribute(documents, own, gain * directions)
+        for part, own, gain in zip(
+            classifier.parts, activations, classifier.blend.gains, strict=True
         )
-        windows = np.tile(np.repeat(shape.windows, shape.filters), shape.channels)
-        terms = features * network.slopes(features, directions)
-        shares[known] += _over_windows(
-            terms, ends, windows, np.searchsorted(known, tokens.ids.offsets)
-        )
-    return shares
+    )
+    values = sum((_realigned(other, first) for other in others), first.values.values)
+    return Attribution(Ragged(values, first.values.offsets), first.spans)
 
 
-@kernel
-def _over_windows(
-    terms: np.ndarray, ends: np.ndarray, windows: np.ndarray, offsets: np.ndarray
-) -> np.ndarray:
-    shares = np.zeros(offsets[-1])
-    for row in range(len(terms)):
-        for unit in range(len(windows)):
-            end = offsets[row] + ends[row, unit] + 1
-            start, stop = max(end - windows[unit], offsets[row]), min(end, offsets[row + 1])
-            for at in range(start, stop):
-                shares[at] += terms[row, unit] / (stop - start)
-    return shares
+def _realigned(source: Attribution, target: Attribution) -> np.ndarray:
+    """Each value goes to the target's token in which its own starts, or else the one before."""
+    if source.spans is target.spans:
+        return source.values.values
+
+    def starts(side: Attribution) -> tuple[np.ndarray, np.ndarray]:
+        rows = np.repeat(np.arange(len(side.values)), side.values.lengths)
+        return rows, rows << 32 | side.spans[:, 0]
+
+    (rows, wanted), offsets = starts(source), target.values.offsets
+    places = np.maximum(np.searchsorted(starts(target)[1], wanted, "right") - 1, offsets[rows])
+    inside = places < offsets[rows + 1]
+    return np.bincount(places[inside], source.values.values[inside], offsets[-1])
 
 
 @kernel
 def join_phrases(
-    shares: np.ndarray, offsets: np.ndarray
+    values: np.ndarray, offsets: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each phrase's sum, its first and last token, and each document's offset among the phrases.
 
-    The strongest token left starts a phrase, and takes in neighbours that pull the same way.
+    `values` is (tokens,), and `offsets` (documents + 1,). The strongest token left starts a phrase,
+    and takes in neighbours that pull the same way.
     """
-    sums, bounds = np.empty(len(shares)), np.empty((len(shares), 2), np.int64)
-    phrase_offsets, free = np.zeros(len(offsets), np.int64), shares.copy()
+    sums, bounds = np.empty(len(values)), np.empty((len(values), 2), np.int64)
+    phrase_offsets, free = np.zeros(len(offsets), np.int64), values.copy()
     size = 0
     for row in range(len(offsets) - 1):
         start, stop = offsets[row], offsets[row + 1]
-        for seed in start + np.argsort(-np.abs(shares[start:stop])):
+        for seed in start + np.argsort(-np.abs(values[start:stop])):
             if free[seed] == 0:
                 continue
             first = last = seed

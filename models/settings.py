@@ -1,79 +1,133 @@
-"""What a user can choose about training. Anything left as None follows the model's recipe."""
+"""What a user can choose about training.
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+An option is declared here and nowhere else: the estimator's arguments and the flags of `train` are
+these fields. One left as None follows the model's recipe.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
+from docsort.common.defaults import LONGEST_WINDOW, NDM_ZERO_RATE
 from docsort.common.errors import InputError
-from docsort.models.architecture import LONGEST_WINDOW
+from docsort.common.options import declaration, option
 
+# The keys of `RECIPES`, for --help, which should not wait for numba.
 MODELS = ("auto", "nbsvm", "tfidf-lr", "lsa-cnn", "kim-cnn", "scnn", "tscnn")
 METRICS = ("accuracy", "macro-f1")
 DEVICES = ("auto", "cpu", "gpu")
 VECTORS = ("lsa", "random", "word2vec", "fasttext")
-TEST_SIZE = 0.2
+
+Check = Callable[[str, Any], Any]
 
 
-@dataclass(frozen=True)
-class Settings:
-    model: str = "auto"
-    vectors: str | None = None
-    windows: tuple[int, ...] | None = None
-    epochs: int | None = None
-    ndm_k: int = 1000
-    ndm_zero_rate: float = 0.1
-    metric: str = "accuracy"
-    class_weight: str | None = None
-    seed: int = 0
-    device: str = "auto"
-    mixed_precision: bool = False
+def _one_of(allowed: Collection[str]) -> Check:
+    def check(name: str, value: Any) -> str:
+        if not isinstance(value, str) or value not in allowed:
+            raise InputError(f"{name} must be one of {', '.join(allowed)}, not {value!r}.")
+        return value
 
-    def __post_init__(self) -> None:
-        """Check every value, and make it a plain one that JSON can hold."""
-        _one_of("model", self.model, MODELS)
-        _one_of("metric", self.metric, METRICS)
-        _one_of("device", self.device, DEVICES)
-        _one_of("class_weight", self.class_weight, ("balanced", None))
-        if not (isinstance(self.ndm_zero_rate, Real) and 0 < self.ndm_zero_rate <= 1):
-            raise InputError(f"ndm_zero_rate must be in (0, 1], not {self.ndm_zero_rate!r}.")
-        plain = {
-            "vectors": None if self.vectors is None else _vectors(self.vectors),
-            "windows": None if self.windows is None else _windows(self.windows),
-            "epochs": None if self.epochs is None else _whole("epochs", self.epochs, 1),
-            "ndm_k": _whole("ndm_k", self.ndm_k, 1),
-            "ndm_zero_rate": float(self.ndm_zero_rate),
-            "seed": _whole("seed", self.seed, 0),
-            "mixed_precision": bool(self.mixed_precision),
-        }
-        for name, value in plain.items():
-            object.__setattr__(self, name, value)
+    return check
 
 
-def _one_of(name: str, value: Any, allowed: Collection[str | None]) -> None:
-    if value not in allowed:
-        raise InputError(f"{name} must be one of {', '.join(map(str, allowed))}, not {value!r}.")
+def _whole(lowest: int, highest: int = 2**32 - 1) -> Check:
+    def check(name: str, value: Any) -> int:
+        if not isinstance(value, Integral) or not lowest <= int(value) <= highest:
+            raise InputError(
+                f"{name} must be a whole number, {lowest} to {highest:,}, not {value!r}."
+            )
+        return int(value)
+
+    return check
 
 
-def _whole(name: str, value: Any, lowest: int, highest: int = 2**32 - 1) -> int:
-    if not isinstance(value, Integral) or not lowest <= int(value) <= highest:
-        raise InputError(f"{name} must be a whole number, {lowest} to {highest:,}, not {value!r}.")
-    return int(value)
+def _number(interval: str, holds: Callable[[float], bool]) -> Check:
+    def check(name: str, value: Any) -> float:
+        if not (isinstance(value, Real) and holds(float(value))):
+            raise InputError(f"{name} must be a number in {interval}, not {value!r}.")
+        return float(value)
+
+    return check
 
 
-def _vectors(value: Any) -> str:
+def _vectors(name: str, value: Any) -> str:
     if value not in VECTORS and not Path(str(value)).is_file():
-        raise InputError(f"vectors must be {', '.join(VECTORS)} or a file; there is no {value}.")
+        raise InputError(f"{name} must be {', '.join(VECTORS)} or a file; there is no {value}.")
     return str(value)
 
 
-def _windows(value: Any) -> tuple[int, ...]:
+def _windows(name: str, value: Any) -> tuple[int, ...]:
     if isinstance(value, str):
         sizes = [int(w) if w.isdecimal() else w for w in value.replace(",", " ").split()]
     else:
         sizes = list(value) if isinstance(value, Iterable) else [value]
-    windows = tuple(_whole("Each of windows", size, 1, LONGEST_WINDOW) for size in sizes)
+    windows = tuple(_whole(1, LONGEST_WINDOW)(f"Each of {name}", size) for size in sizes)
     if not windows or len(set(windows)) < len(windows):
-        raise InputError(f"windows must be different sizes, such as 1,2,3, not {value!r}.")
+        raise InputError(f"{name} must be different sizes, such as 1,2,3, not {value!r}.")
     return windows
+
+
+@dataclass(eq=False, repr=False)
+class Options:
+    """The options as given, unchecked, as scikit-learn wants an estimator's."""
+
+    model: str = option("auto", "NAME", f"One of {', '.join(MODELS)}.", check=_one_of(MODELS))
+    _: KW_ONLY
+    metric: str = option(
+        "accuracy",
+        "|".join(METRICS),
+        "What the choices on validation rows serve.",
+        check=_one_of(METRICS),
+    )
+    class_weight: str | None = option(
+        None,
+        "balanced",
+        "Make every class weigh the same in training.",
+        check=_one_of(["balanced"]),
+    )
+    vectors: str | Path | None = option(
+        None,
+        "KIND|FILE",
+        f"A network's word vectors: {', '.join(VECTORS)} or a file.",
+        typed_as=str | None,
+        check=_vectors,
+    )
+    windows: Sequence[int] | str | None = option(
+        None, "SIZES", "A network's windows, such as 1,2,3.", typed_as=str | None, check=_windows
+    )
+    epochs: int | None = option(None, "N", "A network's passes over the rows.", check=_whole(1))
+    ndm_k: int = option(1000, "N", "The words that tscnn keeps for a class.", check=_whole(1))
+    ndm_zero_rate: float = option(
+        NDM_ZERO_RATE,
+        "RATE",
+        "What NDM divides by in place of zero.",
+        check=_number("(0, 1]", lambda x: 0 < x <= 1),
+    )
+    device: str = option("auto", "|".join(DEVICES), "Where networks train.", check=_one_of(DEVICES))
+    mixed_precision: bool = option(
+        False, "", "On a GPU, convolve in bfloat16.", check=lambda _, value: bool(value)
+    )
+
+
+@dataclass(kw_only=True)
+class Settings(Options):
+    """The options as checked, plain values, and the seed."""
+
+    seed: int = option(0, "N", "The same seed gives the same splits and model.", check=_whole(0))
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            value, check = getattr(self, field.name), declaration(field).check
+            if check and not (value is None and field.default is None):
+                setattr(self, field.name, check(field.name, value))
+
+    def for_parts(self) -> dict[str, Any]:
+        """The options that differ from their defaults, less those that every model reads."""
+        return {
+            field.name: value
+            for field in fields(self)
+            if (value := getattr(self, field.name)) != field.default
+            and field.name not in ("model", "metric", "class_weight", "seed")
+        }

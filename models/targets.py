@@ -9,7 +9,7 @@ import numpy as np
 
 from docsort.common.errors import InputError
 from docsort.common.messages import listing, log
-from docsort.data.labels import Label
+from docsort.data.labels import Label, label_key
 from docsort.data.limits import check_classes
 
 _FEWEST_ROWS_TO_LEARN_FROM = 3
@@ -17,31 +17,31 @@ _FEWEST_ROWS_TO_LEARN_FROM = 3
 
 @dataclass(frozen=True)
 class Targets:
-    """`members[d, c]` says whether document `d` has class `c`."""
+    """`indicators[d, c]` says whether document `d` has class `c`."""
 
-    members: np.ndarray
+    indicators: np.ndarray
     multilabel: bool = False
     balanced: bool = False  # Whether rare classes weigh as much in training as common ones.
 
     def __len__(self) -> int:
-        return len(self.members)
+        return len(self.indicators)
 
     @property
     def classes(self) -> int:
-        return self.members.shape[1]
+        return self.indicators.shape[1]
 
     @cached_property
     def class_weights(self) -> np.ndarray:
         """What a document's membership of each class weighs in the loss."""
         if not self.balanced:
             return np.ones(self.classes)
-        sizes = np.maximum(self.members.sum(axis=0), 1)
+        sizes = np.maximum(self.indicators.sum(axis=0), 1)
         if self.multilabel:
             return np.maximum(len(self) - sizes, 1) / sizes
         return len(self) / (self.classes * sizes)
 
     def take(self, rows: np.ndarray) -> "Targets":
-        return replace(self, members=self.members[rows])
+        return replace(self, indicators=self.indicators[rows])
 
 
 def encode_labels(
@@ -61,19 +61,35 @@ def encode_labels(
         found_classes = f"only the class {listing(classes)}" if classes else "no labels"
         raise InputError(f"The rows have {found_classes}; a classifier needs at least two classes.")
     columns = dict(zip(classes, range(len(classes)), strict=True))
-    members = membership(rows, [columns[label] for label in flat], len(classes))
-    return classes, Targets(members, multilabel, balanced)
+    indicators = indicator_matrix(rows, [columns[label] for label in flat], len(classes))
+    return classes, Targets(indicators, multilabel, balanced)
 
 
-def membership(rows: Sequence[Sequence[Any]], columns: list[int], classes: int) -> np.ndarray:
+def indicator_matrix(rows: Sequence[Sequence[Any]], columns: list[int], classes: int) -> np.ndarray:
     """A boolean (rows, classes) matrix. `columns` has the class of each label of each row."""
-    members = np.zeros((len(rows), classes), bool)
-    members[np.repeat(np.arange(len(rows)), list(map(len, rows))), columns] = True
-    return members
+    indicators = np.zeros((len(rows), classes), bool)
+    indicators[np.repeat(np.arange(len(rows)), list(map(len, rows))), columns] = True
+    return indicators
+
+
+def match_labels(classes: list[Label], labels: list[Label]) -> tuple[list[Label], list[int]]:
+    """`classes` with the other labels after them, and each label's place in that list.
+
+    An exact spelling wins; failing that, "Billing" is "billing" and "7" is 7.
+    """
+    every = list(classes)
+    exact = {label: i for i, label in enumerate(classes)}
+    loose = {label_key(label): i for label, i in exact.items()}
+    for label in dict.fromkeys(labels):
+        if label not in exact:
+            exact[label] = loose.setdefault(label_key(label), len(every))
+            if exact[label] == len(every):
+                every.append(label)
+    return every, [exact[label] for label in labels]
 
 
 def warn_of_small_classes(classes: list[Label], targets: Targets) -> None:
-    sizes = targets.members.sum(axis=0)
+    sizes = targets.indicators.sum(axis=0)
     if small := [classes[i] for i in np.flatnonzero(sizes < _FEWEST_ROWS_TO_LEARN_FROM)]:
         log.warning(
             f"Fewer than {_FEWEST_ROWS_TO_LEARN_FROM} training rows for {listing(small)}. "

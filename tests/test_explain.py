@@ -19,7 +19,7 @@ def test_the_phrases_and_the_models_own_bias_add_up_to_the_logit(
     logits = logs - np.log1p(-found) if multilabel else logs - logs.mean(axis=1, keepdims=True)
     for text, one, logit in zip(texts, explained, logits[:, 1], strict=True):
         total = one["bias"] + sum(phrase["contribution"] for phrase in one["phrases"])
-        assert total == pytest.approx(one["logit"]) == pytest.approx(logit, abs=1e-3)
+        assert (total, one["logit"]) == pytest.approx((logit, logit), abs=1e-3)
         assert all(text[p["start"] : p["end"]] == p["text"] for p in one["phrases"])
         assert "".join(piece for piece, _ in highlights(text, one["phrases"], 1000)) == text
         assert one["exact"] == (model not in ("scnn", "tscnn"))
@@ -52,10 +52,12 @@ def test_removing_the_top_phrase_hurts_more_than_removing_the_weakest(trained, t
 
 
 def test_what_top_leaves_out_is_the_rest(trained, tickets):
-    (one,) = trained("auto").explain([" ".join(tickets[0][:9])], top=2)
-    shares = [phrase["contribution"] for phrase in one["phrases"]]
-    assert np.sign(shares).tolist() == [1, 1, -1, -1]
-    assert one["bias"] + sum(shares) + one["rest"] == pytest.approx(one["logit"])
+    texts = [" ".join(tickets[0][:9])]
+    (one,), (whole,) = (trained("auto").explain(texts, top=top) for top in (2, None))
+    every = [phrase["contribution"] for phrase in whole["phrases"]]
+    assert one["phrases"] == whole["phrases"][:2] + whole["phrases"][-2:]
+    assert min(every[:2]) > 0 > max(every[-2:])
+    assert one["rest"] == pytest.approx(sum(every[2:-2]))
     with pytest.raises(InputError, match="no label 'sales', only 'account'"):
         trained("auto").explain(["a"], label="sales")
 

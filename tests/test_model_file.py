@@ -73,7 +73,7 @@ def test_format_1_still_opens(name):
 def test_a_model_holds_no_phrase_of_a_single_document(model, tickets):
     secret = "kumquat zeppelin " * 3
     fitted = TextClassifier(model).fit([*tickets[0], secret], [*tickets[1], "bug"]).classifier_
-    words = [block for block in fitted.featuriser.ngrams if block.spec.unit == "word"]
+    words = [part.featurizer.ngrams for part in fitted.parts if part.name == "word_ngrams"]
     assert not any("kumquat zeppelin" in block.names() for block in words)
 
 
@@ -111,13 +111,15 @@ def with_nan(data):
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
-        (in_manifest(lambda m: m.update(format_version=2)), "format version 2.*Upgrade"),
+        (in_manifest(lambda m: m.update(format_version=3)), "format version 3.*Upgrade"),
         (in_manifest(lambda m: m["vocabulary"].append("extra")), "do not match"),
         (in_manifest(lambda m: m["labels"].pop()), "do not match"),
         (in_manifest(lambda m: m["architecture"].update(windows=[9, 2, 1])), "do not match"),
         (in_manifest(lambda m: m["architecture"].update(windows=[-1])), "not valid"),
         (in_manifest(lambda m: m["ngrams"][0]["spec"].update(longest=10**9)), "damaged"),
         (in_manifest(lambda m: m.pop("tokenizer")), "damaged"),
+        (in_manifest(lambda m: m["record"].update(data={"sha256": ""})), "lacks 'dataset'"),
+        (("config.json", lambda _: b"not a graph"), "damaged"),
         (("ngrams_0.bin", lambda data: data + data), "damaged"),
         (("model.weights.h5", lambda data: data[: len(data) // 2]), "damaged"),
         (("model.weights.h5", with_nan), "not finite"),
@@ -140,6 +142,57 @@ def test_truncated_foreign_and_missing_files(saved, write, tmp_path):
         docsort.load(tmp_path / "absent.keras")
 
 
-def test_the_graph_in_a_file_is_never_read(trained, saved, tmp_path):
-    path = altered(saved("nbsvm"), tmp_path / "m.keras", "config.json", lambda _: b"not a graph")
-    assert (docsort.load(path).predict_proba(TEXTS) == trained("nbsvm").predict_proba(TEXTS)).all()
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda m: m["parts"][-1]["featurizer"]["vocabulary"].append("extra"), "do not match"),
+        (lambda m: m["parts"][-1]["config"].update(filters=3), "do not match"),
+        (lambda m: m["parts"][0]["arrays"].update(keys="<u4"), "not valid"),
+        (lambda m: m["parts"].pop(0), "do not match"),
+        (lambda m: m["labels"].pop(), "do not match"),
+        (lambda m: m["parts"][0].update(kind="forest"), "unknown kind 'forest'. Upgrade"),
+        (lambda m: m["policy"].update(thresholds=[0.5]), "thresholds"),
+        (lambda m: m["record"].pop("class_sizes"), "damaged"),
+    ],
+)
+def test_a_damaged_manifest_gets_one_line(saved, tmp_path, damage, message):
+    path = altered(saved("auto"), tmp_path / "m.keras", *in_manifest(damage))
+    with pytest.raises(InputError, match=message):
+        docsort.load(path)
+
+
+def negated(model):
+    last = model.layers[-1]
+    return keras.Model(model.input, keras.layers.Softmax()(keras.layers.Rescaling(-1)(last.input)))
+
+
+def cut_short(model):
+    return keras.Model(model.input, model.layers[-1].input)
+
+
+def another_activation(model):
+    model.layers[-1].activation = keras.activations.tanh
+    return model
+
+
+def wrapped(model):
+    texts = keras.Input((), dtype="string")
+    return keras.Model(texts, 1 - model(texts))
+
+
+@pytest.mark.parametrize("edit", [negated, cut_short, another_activation, wrapped])
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_edited_graph_is_refused(saved, tmp_path, edit, version):
+    source = FIXTURES / "format_1_single.keras" if version == 1 else saved("auto")
+    edit(keras.models.load_model(source)).save(tmp_path / "edited.keras")
+    with pytest.raises(InputError, match="graph was edited"):
+        docsort.load(tmp_path / "edited.keras")
+
+
+def test_a_saved_network_is_stock_layers_with_the_papers_penalty(saved):
+    model = keras.models.load_model(saved("lsa-cnn"))
+    convolutions = [layer for layer in model.layers if isinstance(layer, keras.layers.Conv1D)]
+    assert [layer.kernel_size for layer in convolutions] == [(4,), (3,), (2,), (1,)]
+    assert isinstance(model.get_layer("network_embedding"), keras.layers.Embedding)
+    squares = sum(np.square(layer.get_weights()[0]).sum() for layer in convolutions)
+    assert float(sum(model.losses)) == pytest.approx(1e-5 * squares, rel=1e-4)

@@ -61,7 +61,7 @@ def test_training_on_every_row(run):
 def test_held_out_rows_are_never_fitted_on(run, table):
     table("d.csv", text=[f"own{i} shared" for i in range(50)], label=["a", "b"] * 25)
     run("train", "--model", "lsa-cnn", "--epochs", 1, "--data", "d.csv")
-    assert len(docsort.load("model.keras").classifier_.featuriser.vocabulary) == 40 + 1
+    assert len(docsort.load("model.keras").classifier_.parts[0].featurizer.vocabulary) == 40 + 1
 
 
 def test_unlabelled_texts_add_words_but_never_those_of_test_rows(run, table):
@@ -69,10 +69,10 @@ def test_unlabelled_texts_add_words_but_never_those_of_test_rows(run, table):
     table("d.csv", text=texts, label=["a", "b"] * 25)
     table("more.csv", text=[*texts, "shared novelty"])
     run("train", "--model", "lsa-cnn", "--epochs", 1, "--data", "d.csv", "--unlabelled", "more.csv")
-    classifier = docsort.load("model.keras").classifier_
-    words = classifier.featuriser.vocabulary.words
+    (part,) = docsort.load("model.keras").classifier_.parts
+    words = part.featurizer.vocabulary.words
     assert len(words) == 40 + 2
-    assert classifier.network.weights["channel_0"][0][words.index("novelty")].any()
+    assert part.network.weights["channel_0"][0][words.index("novelty")].any()
 
 
 def test_copies_and_groups_do_not_leak_into_the_score(run, table):
@@ -202,3 +202,10 @@ def test_a_kill_while_training_leaves_the_old_model(write):
         assert any(line.startswith("Training") for line in process.stderr)
         process.kill()
     assert (old.read_text(), list(old.parent.iterdir())) == ("old", [old])
+
+
+def test_options_for_a_network_that_is_left_out_are_named(run, table, tickets):
+    table("few.csv", text=tickets[0][:100], label=tickets[1][:100])
+    messages = run("train", "--data", "few.csv", "--epochs", 3, "--vectors", "random").err
+    for name in "epochs", "vectors":
+        assert f"--{name} has no effect on auto: it has no network with fewer than 200" in messages

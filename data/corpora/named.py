@@ -11,7 +11,7 @@ from docsort.data.corpora.downloads import published_parts
 from docsort.data.corpus import Corpus, read_corpus
 from docsort.data.options import ReadOptions
 from docsort.data.read.folders import locate
-from docsort.data.splits import hold_out, related_rows
+from docsort.data.splits import group_ids, hold_out
 
 # For copies that come without a split. Seed 0 draws it, so every run has the same test rows.
 _TEST_SHARES = {"bbc": 0.3, "hsi": 0.5, "dbpedia": 1 / 9}
@@ -30,7 +30,7 @@ def read_named(name: str, corpora_dir: str | Path | None = None) -> tuple[Corpus
     if test:
         return train, test
     members = np.array(train.labels)[:, None] == np.unique(train.labels)
-    held = hold_out(members, related_rows(train.texts), _TEST_SHARES.get(name, 0.2), seed=0)
+    held = hold_out(members, group_ids(train.texts), _TEST_SHARES.get(name, 0.2), seed=0)
     return train.take(np.flatnonzero(~held)), train.take(np.flatnonzero(held))
 
 

@@ -9,6 +9,7 @@ import typer
 from docsort.commands import options
 from docsort.commands.options import option
 from docsort.common.console import printable
+from docsort.common.defaults import TOP_PHRASES
 from docsort.common.errors import InputError
 
 
@@ -18,7 +19,7 @@ def explain(
         str | None, typer.Argument(metavar="[TEXT]", help="The text, or - to read it from stdin.")
     ] = None,
     label: Annotated[str | None, option("LABEL", "Explain this label, not the likeliest.")] = None,
-    top: Annotated[int, option("N", "How many phrases to give on each side.", min=1)] = 5,
+    top: Annotated[int, option("N", "How many phrases to give on each side.", min=1)] = TOP_PHRASES,
     as_json: options.Json = False,
 ) -> None:
     """Show the phrases for and against a label. With no text, each class's strongest phrases."""

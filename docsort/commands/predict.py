@@ -14,7 +14,6 @@ from docsort.commands.reading import TextsOnly
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, log
 from docsort.data.labels import label_type
-from docsort.data.options import ReadOptions
 from docsort.data.write.atomic import check_writable
 from docsort.data.write.output import FIELDS, open_output
 
@@ -49,7 +48,7 @@ def predict(
     else:
         from docsort.data.read.documents import read_documents
 
-        trained_on = ReadOptions.from_json(classifier.record.get("data", {}).get("columns", {}))
+        trained_on = origin.columns if (origin := classifier.record.origin) else None
         documents = read_documents(data or "-", reading, prefer=trained_on)
         batches = ((batch.table, batch.texts) for batch in documents)
     statuses: Counter[str] = Counter()

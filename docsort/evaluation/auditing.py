@@ -6,12 +6,16 @@ from typing import Any
 import numpy as np
 
 from docsort.data.corpus import Corpus
-from docsort.data.splits import related_rows
-from docsort.evaluation.origin import occur_in
-from docsort.evaluation.scoring import match_labels
-from docsort.models.classifier import Decision, one_hot
-from docsort.models.fitting import out_of_fold
-from docsort.models.targets import encode_labels
+from docsort.data.origin import occur_in
+from docsort.data.splits import folds, group_ids
+from docsort.features.documents import Documents
+from docsort.models.policy import Policy, to_probabilities
+from docsort.models.recipes import RECIPES
+from docsort.models.settings import Settings
+from docsort.models.targets import Targets, encode_labels, match_labels
+from docsort.models.training.fitting import cross_validate
+from docsort.models.training.job import Job
+from docsort.models.training.validation import Validation
 from docsort.predictions import chosen_labels
 
 _PROBABLY_WRONG = 0.8  # Of the two, the other label's share of the probability.
@@ -26,18 +30,20 @@ class Audit:
 
 def audit(rows: Corpus, test: Corpus | None, seed: int = 0) -> Audit:
     classes, targets = encode_labels(rows.labels)
-    members, copies = targets.members, related_rows(rows.texts)
-    related = related_rows(rows.texts, rows.groups) if rows.groups else copies
+    indicators, copies = targets.indicators, group_ids(rows.texts)
+    ids = group_ids(rows.texts, rows.groups) if rows.groups else copies
     doubt, suggested = _doubts(
-        out_of_fold(rows.texts, targets, related, seed), members, rows.multilabel
+        _out_of_fold(rows.texts, targets, ids, seed), indicators, rows.multilabel
     )
     problems = {
         "probably_mislabelled": doubt >= _PROBABLY_WRONG,
-        "conflicting_labels": np.isin(copies, copies[(members != members[copies]).any(axis=1)]),
+        "conflicting_labels": np.isin(
+            copies, copies[(indicators != indicators[copies]).any(axis=1)]
+        ),
         "duplicate": copies != np.arange(len(rows)),
         "also_in_test": occur_in(rows.texts, test.texts if test else []),
     }
-    sizes, lengths = members.sum(axis=0).tolist(), list(map(len, rows.texts))
+    sizes, lengths = indicators.sum(axis=0).tolist(), list(map(len, rows.texts))
     summary = {
         "rows": len(rows),
         "classes": [
@@ -65,16 +71,28 @@ def audit(rows: Corpus, test: Corpus | None, seed: int = 0) -> Audit:
     return Audit(summary, {name: [cells[i] for i in order] for name, cells in columns.items()})
 
 
+def _out_of_fold(texts: list[str], targets: Targets, ids: np.ndarray, seed: int) -> np.ndarray:
+    """Each row's probabilities under an `nbsvm` that saw neither it nor a row of its group.
+
+    A row that cannot be held out without losing its class is taken at its word.
+    """
+    validation = Validation(targets, folds(targets.indicators, ids, 5, seed), shifting=True)
+    job = Job(Settings("nbsvm", seed=seed), Documents(texts), targets, ids, validation)
+    _, _, fit = cross_validate(RECIPES["nbsvm"].parts, job)
+    probabilities = targets.indicators.astype(float)
+    probabilities[validation.rows] = to_probabilities(fit.logits, targets.multilabel)
+    return probabilities
+
+
 def _doubts(
-    found: np.ndarray, members: np.ndarray, multilabel: bool
+    probabilities: np.ndarray, indicators: np.ndarray, multilabel: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """How much likelier another answer is than the given one, from 0 to 1, and the best answer."""
-    found = np.where(np.isnan(found), members, found)
     if multilabel:
-        decision = Decision([0.5] * members.shape[1], bool(members.any(axis=1).all()))
-        return np.abs(found - members).max(axis=1), decision.choose(found)
-    other = np.where(members, 0, found).max(axis=1)
-    return other / (other + found[members]), one_hot(found.argmax(axis=1), members.shape[1])
+        policy = Policy([0.5] * indicators.shape[1], bool(indicators.any(axis=1).all()))
+        return np.abs(probabilities - indicators).max(axis=1), policy.choose(probabilities)
+    other = np.where(indicators, 0, probabilities).max(axis=1)
+    return other / (other + probabilities[indicators]), Policy().choose(probabilities)
 
 
 def _new_labels(classes: list[Any], test: Corpus) -> list[Any]:

@@ -1,7 +1,7 @@
 """Score a model on labelled documents."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,11 @@ import numpy as np
 
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, listing, log
-from docsort.data.labels import Label, label_key
-from docsort.models.classifier import Classifier, Scores
+from docsort.data.labels import Label
+from docsort.models.classifier import Classifier
 from docsort.models.metrics import ClassScores, calibration_bins, calibration_error
-from docsort.models.targets import membership
+from docsort.models.policy import Scores
+from docsort.models.targets import indicator_matrix, match_labels
 
 TARGET_ACCURACIES = (0.9, 0.95, 0.98, 0.99)
 # Thresholds that print exactly, so that passing one to --min-confidence gives the figures shown.
@@ -47,7 +48,7 @@ class Evaluation:
 
     def at_threshold(self, threshold: float) -> dict[str, Any]:
         """The share of rows whose confidence reaches `threshold`, and the accuracy on them."""
-        answered = self.right[self.scores.known & (self.scores.confidence >= threshold)]
+        answered = self.right[self.scores.answered(threshold)]
         return {
             "threshold": float(threshold),
             "coverage": len(answered) / len(self.right),
@@ -110,32 +111,24 @@ class Evaluation:
         }
 
 
-def evaluate(classifier: Classifier, texts: Sequence[str], labels: Sequence[Any]) -> Evaluation:
-    """`labels` holds a label, or a list of them, for each text."""
+def evaluate(
+    classifier: Classifier, texts: Sequence[str], labels: Sequence[Any], abstain: bool = True
+) -> Evaluation:
+    """`labels` holds a label, or a list of them, for each text.
+
+    Without `abstain`, a text with nothing known in it gets the likeliest label too.
+    """
     rows = [row if isinstance(row, list) else [row] for row in labels]
     if not classifier.multilabel and any(len(row) != 1 for row in rows):
         raise InputError(
             "These rows are multi-label, but the model was trained on one label a row."
         )
     every, columns = match_labels(classifier.labels, [label for row in rows for label in row])
-    truth = membership(rows, columns, len(every))
+    truth = indicator_matrix(rows, columns, len(every))
     if unseen := every[len(classifier.labels) :]:
         affected = int(truth[:, -len(unseen) :].any(axis=1).sum())
         log.warning(f"Training never saw {listing(unseen)}: {counted(affected, 'row')} in error.")
-    return Evaluation(every, truth, classifier.score(texts), classifier.multilabel)
-
-
-def match_labels(classes: list[Label], labels: list[Label]) -> tuple[list[Label], list[int]]:
-    """`classes` with the other labels after them, and each label's place in that list.
-
-    An exact spelling wins; failing that, "Billing" is "billing" and "7" is 7.
-    """
-    every = list(classes)
-    exact = {label: i for i, label in enumerate(classes)}
-    loose = {label_key(label): i for label, i in exact.items()}
-    for label in dict.fromkeys(labels):
-        if label not in exact:
-            exact[label] = loose.setdefault(label_key(label), len(every))
-            if exact[label] == len(every):
-                every.append(label)
-    return every, [exact[label] for label in labels]
+    scores = classifier.score(texts)
+    if not abstain:
+        scores = replace(scores, known=np.ones_like(scores.known))
+    return Evaluation(every, truth, scores, classifier.multilabel)

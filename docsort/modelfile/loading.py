@@ -1,6 +1,7 @@
 """Read a .keras file without Keras. No code from the file runs, and every array is checked."""
 
 import io
+import json
 import zipfile
 import zlib
 from pathlib import Path, PurePosixPath
@@ -9,27 +10,26 @@ import h5py
 import numpy as np
 
 from docsort.common.errors import InputError
+from docsort.common.messages import listing
 from docsort.data.limits import MAX_UNPACKED_BYTES
+from docsort.modelfile import format_1
+from docsort.modelfile.integrity import differences, outline
 from docsort.modelfile.manifest import (
+    BLEND_LAYER,
     MANIFEST,
+    Assets,
     Manifest,
-    NewerFormatError,
-    from_assets,
-    linear_name,
+    UnsupportedModelError,
 )
-from docsort.models.architecture import Weights
+from docsort.models.blend import Blend
 from docsort.models.classifier import Classifier
-from docsort.models.linear import LinearModel
-from docsort.models.network import Network
+from docsort.models.parts.base import Weights, check_shapes
+from docsort.models.parts.registry import PARTS
 
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError)
-_DAMAGE += (AttributeError, LookupError, TypeError, ValueError)  # type: ignore[assignment]
-
-
-def check_model_path(path: str | Path) -> None:
-    """Keras opens no other name."""
-    if Path(path).suffix != ".keras":
-        raise InputError(f"A model's file name must end in .keras, unlike {path}.")
+_DAMAGE: tuple[type[Exception], ...] = (
+    *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
+    *(AttributeError, LookupError, TypeError, ValueError),
+)
 
 
 def read_classifier(path: str | Path) -> Classifier:
@@ -39,20 +39,40 @@ def read_classifier(path: str | Path) -> Classifier:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError("it unpacks to more than any model does")
-            names = [PurePosixPath(name) for name in archive.namelist()]
-            assets = {n.name: archive.read(str(n)) for n in names if _is_asset(n)}
-            if MANIFEST in assets:
-                return _assemble(from_assets(assets), _weights(archive.read("model.weights.h5")))
-    except NewerFormatError as error:
+            return _read(archive)
+    except UnsupportedModelError as error:
         raise InputError(f"Cannot load {path}: {error}.") from error
     except PermissionError as error:
         raise InputError(f"Cannot load {path}: {error.strerror}.") from error
     except _DAMAGE as error:
         reason = " ".join(str(error).split())[:120]
+        reason = f"it lacks {reason}" if isinstance(error, KeyError) else reason
         raise InputError(
             f"Cannot load {path}: it is cut short, damaged or not a .keras file ({reason})."
         ) from error
-    raise InputError(f"Cannot load {path}: it was not made by docsort.")
+
+
+def read_manifest(assets: Assets) -> Manifest:
+    values = json.loads(assets[MANIFEST])
+    parse = format_1.migrate_manifest if values["format_version"] == 1 else Manifest.from_json
+    return parse(values, assets)
+
+
+def _read(archive: zipfile.ZipFile) -> Classifier:
+    names = map(PurePosixPath, archive.namelist())
+    assets = {name.name: archive.read(str(name)) for name in names if _is_asset(name)}
+    if MANIFEST not in assets:
+        raise UnsupportedModelError("it was not made by docsort")
+    manifest, graph = read_manifest(assets), outline(json.loads(archive.read("config.json")))
+    old = None if manifest.graph else json.loads(assets[MANIFEST])
+    edits = format_1.graph_differences(old, graph) if old else differences(manifest.graph, graph)
+    if edits:
+        raise UnsupportedModelError(
+            f"its Keras graph was edited ({listing(edits, 3)}), so docsort's scores would not be "
+            "its own. Run it with keras.models.load_model, or use the original file"
+        )
+    weights = _weights(archive.read("model.weights.h5"))
+    return _assemble(manifest, format_1.migrate_weights(old, weights) if old else weights)
 
 
 def _is_asset(name: PurePosixPath) -> bool:
@@ -91,20 +111,14 @@ def _array(dataset: h5py.Dataset) -> np.ndarray:
 
 
 def _assemble(manifest: Manifest, weights: Weights) -> Classifier:
-    """The kernels check no bounds, so the shapes must be those that the manifest implies."""
-    featuriser, architecture = manifest.featuriser, manifest.architecture
-    classes, network = len(manifest.labels), None
-    expected = architecture.shapes(len(featuriser.vocabulary), classes) if architecture else {}
-    names = [linear_name(i) for i in range(len(featuriser.ngrams))]
-    for name, ngrams in zip(names, featuriser.ngrams, strict=True):
-        table = (len(ngrams), 1 if classes == 2 and not manifest.decision else classes)
-        expected[name] = [table, (classes,), (classes,), table][: max(len(weights[name]), 3)]
-    if not expected or expected != {n: [a.shape for a in arrays] for n, arrays in weights.items()}:
-        raise ValueError("its weights do not match its vocabulary and labels")
-    linears = [LinearModel(*weights.pop(name)) for name in names]
-    if architecture:
-        weights = {n: [a.astype(np.float32, copy=False) for a in w] for n, w in weights.items()}
-        network = Network(architecture, weights)
+    classes, parts, rest = len(manifest.labels), [], dict(weights)
+    for entry in manifest.parts:
+        prefix = f"{entry.name}_"
+        own = {n.removeprefix(prefix): rest.pop(n) for n in list(rest) if n.startswith(prefix)}
+        kind = PARTS[entry.kind]
+        parts.append(kind.from_state(entry.name, entry.featurizer, entry.config, own, classes))
+    check_shapes(rest, {BLEND_LAYER: [(max(len(parts), 1),), (classes,)]})
+    gains, shifts = rest[BLEND_LAYER]
     return Classifier(
-        featuriser, linears, network, manifest.labels, manifest.decision, manifest.record
+        parts, Blend(gains, shifts), manifest.policy, manifest.labels, manifest.record
     )

@@ -1,7 +1,7 @@
 """The part of a model file that is not weights: the text layer's assets.
 
-`manifest.json` holds the format version, labels, tokenising rules, words and training record.
-`ngrams_N.bin` holds block N's keys (uint64) and then its IDF weights (float32), little-endian.
+`manifest.json` holds the fields of `Manifest` and the format version. Each flat array of a part's
+featurizer is a file `PART.ARRAY.bin`, whose dtype the manifest gives.
 """
 
 import json
@@ -13,95 +13,83 @@ import numpy as np
 
 from docsort.common.errors import InputError
 from docsort.data.labels import Label
-from docsort.features.featuriser import Featuriser
-from docsort.features.ngrams import NgramSpec, TfidfNgrams
-from docsort.features.tokens import Tokenizer
-from docsort.features.vocabulary import Vocabulary
-from docsort.models.architecture import Architecture
-from docsort.models.classifier import Classifier, Decision
+from docsort.models.parts.base import Config, Featurizer
+from docsort.models.parts.registry import PARTS
+from docsort.models.policy import Policy
+from docsort.models.record import TrainingRecord
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
+TEXT_LAYER, BLEND_LAYER = "text", "blend"
+
+Assets = Mapping[str, bytes]
 
 
-class NewerFormatError(InputError):
-    pass
+class UnsupportedModelError(InputError):
+    """A file that is whole, but that this docsort must not score."""
+
+
+@dataclass(frozen=True)
+class PartEntry:
+    kind: str
+    name: str
+    featurizer: Featurizer
+    config: Config
 
 
 @dataclass(frozen=True)
 class Manifest:
-    featuriser: Featuriser
-    architecture: Architecture | None
     labels: list[Label]
-    decision: Decision | None
-    record: dict[str, Any]
+    policy: Policy
+    record: TrainingRecord
+    parts: list[PartEntry]
+    graph: Config  # The `outline` of the Keras graph that docsort built.
+    weights_checksum: int | None
 
+    def to_assets(self) -> dict[str, bytes]:
+        assets: dict[str, bytes] = {}
+        parts = []
+        for part in self.parts:
+            config, arrays = part.featurizer.state()
+            assets |= {f"{part.name}.{name}.bin": array.tobytes() for name, array in arrays.items()}
+            dtypes = {name: array.dtype.str for name, array in arrays.items()}
+            parts.append(vars(part) | {"featurizer": config, "arrays": dtypes})
+        values = vars(self) | {
+            "format_version": FORMAT_VERSION,
+            "policy": asdict(self.policy),
+            "record": self.record.to_json(),
+            "parts": parts,
+        }
+        return assets | {MANIFEST: json.dumps(values, separators=(",", ":")).encode()}
 
-def linear_name(block: int) -> str:
-    """The name of the layer that scores this block of n-grams."""
-    return f"linear_{block}"
-
-
-def to_assets(classifier: Classifier) -> dict[str, bytes]:
-    featuriser = classifier.featuriser
-    manifest = {
-        "format_version": FORMAT_VERSION,
-        "labels": classifier.labels,
-        "decision": classifier.decision and asdict(classifier.decision),
-        "record": classifier.record,
-        "architecture": classifier.network and asdict(classifier.network.architecture),
-        "tokenizer": asdict(featuriser.tokenizer),
-        "vocabulary": featuriser.vocabulary.words,
-        "ngrams": [
-            {"spec": asdict(block.spec), "vocabulary": block.vocabulary.words}
-            for block in featuriser.ngrams
-        ],
-    }
-    assets = {MANIFEST: json.dumps(manifest, separators=(",", ":")).encode()}
-    for i, block in enumerate(featuriser.ngrams):
-        arrays = block.keys.astype("<u8"), block.idf.astype("<f4")
-        assets[f"ngrams_{i}.bin"] = b"".join(array.tobytes() for array in arrays)
-    return assets
-
-
-def from_assets(assets: Mapping[str, bytes]) -> Manifest:
-    """Raises KeyError, TypeError or ValueError if the assets are damaged."""
-    manifest = json.loads(assets[MANIFEST])
-    if (version := manifest["format_version"]) > FORMAT_VERSION:
-        raise NewerFormatError(
-            f"it has format version {version}, and this docsort reads up to {FORMAT_VERSION}. "
-            "Upgrade docsort"
+    @classmethod
+    def from_json(cls, values: dict[str, Any], assets: Assets) -> "Manifest":
+        """Raises LookupError, TypeError or ValueError if it is damaged."""
+        if (version := values["format_version"]) > FORMAT_VERSION:
+            raise UnsupportedModelError(
+                f"it has format version {version}, and this docsort reads up to {FORMAT_VERSION}. "
+                "Upgrade docsort"
+            )
+        labels = values["labels"]
+        if not labels or not all(isinstance(label, Label) for label in labels):
+            raise ValueError("the labels are not strings or numbers")
+        return cls(
+            labels,
+            Policy.from_json(values["policy"], len(labels)),
+            TrainingRecord.from_json(values["record"]),
+            [_part_entry(part, assets) for part in values["parts"]],
+            values["graph"],
+            values["weights_checksum"],
         )
-    ngrams = [
-        _ngrams(block, assets[f"ngrams_{i}.bin"]) for i, block in enumerate(manifest["ngrams"])
-    ]
-    tokenizer = Tokenizer(**manifest["tokenizer"])
-    _check_words(tokenizer.stop_words)
-    labels = manifest["labels"]
-    if not labels or not all(isinstance(label, Label) for label in labels):
-        raise ValueError("the labels are not strings or numbers")
-    decision = manifest["decision"] and Decision(**manifest["decision"])
-    if decision and np.array(decision.thresholds, float).shape != (len(labels),):
-        raise ValueError("the thresholds do not match the labels")
-    return Manifest(
-        Featuriser(tokenizer, ngrams, Vocabulary(_check_words(manifest["vocabulary"]))),
-        manifest["architecture"] and Architecture(**manifest["architecture"]),
-        labels,
-        decision,
-        dict(manifest["record"]),
-    )
 
 
-def _ngrams(block: dict[str, Any], data: bytes) -> TfidfNgrams:
-    size, rest = divmod(len(data), 12)
-    keys, idf = np.frombuffer(data, "<u8", size), np.frombuffer(data, "<f4", size, 8 * size)
-    if rest or not keys.all() or not ((idf > 0) & (idf < 100)).all():
-        raise ValueError("the n-grams are not valid")
-    vocabulary = Vocabulary(_check_words(block["vocabulary"]))
-    return TfidfNgrams(NgramSpec(**block["spec"]), vocabulary, keys.copy(), idf.copy())
-
-
-def _check_words(words: Any) -> list[str]:
-    if not isinstance(words, list) or not set(map(type, words)) <= {str}:
-        raise ValueError("a vocabulary is not a list of words")
-    return words
+def _part_entry(values: dict[str, Any], assets: Assets) -> PartEntry:
+    kind, name = values["kind"], values["name"]
+    if kind not in PARTS:
+        raise UnsupportedModelError(f"it has a part of the unknown kind {kind!r}. Upgrade docsort")
+    arrays = {
+        key: np.frombuffer(assets[f"{name}.{key}.bin"], dtype)
+        for key, dtype in values["arrays"].items()
+    }
+    featurizer = PARTS[kind].featurizer_type.from_state(values["featurizer"], arrays)
+    return PartEntry(kind, name, featurizer, values["config"])

@@ -1,35 +1,33 @@
 """A trained model as one functional Keras graph, and as one .keras file."""
 
+import json
 from pathlib import Path
 
 import keras
 
 from docsort.data.write.atomic import replace_atomically
-from docsort.layers import LinearScores, TextFeatures
-from docsort.modelfile.loading import check_model_path
-from docsort.modelfile.manifest import linear_name, to_assets
+from docsort.modelfile.integrity import checksum, outline
+from docsort.modelfile.keras_layers import BlendLogits, TextInputs
+from docsort.modelfile.manifest import BLEND_LAYER, TEXT_LAYER, Manifest, PartEntry
+from docsort.modelfile.names import check_model_path
 from docsort.models.classifier import Classifier
-from docsort.models.graphs import fast_logits, set_weights, with_probabilities
+from docsort.models.keras_weights import set_weights
 
 
 def keras_model(classifier: Classifier) -> keras.Model:
     """Raw text in, probabilities out."""
-    text_layer = TextFeatures(len(classifier.linears), name="text")
-    text_layer.set_assets(to_assets(classifier))
-    texts = keras.Input((), dtype="string", name="texts")
-    features = text_layer(texts)
-    parts, weights = [], {}
-    for block, linear in enumerate(classifier.linears):
-        layer = LinearScores([list(w.shape) for w in linear.weights], name=linear_name(block))
-        weights[layer.name] = linear.weights
-        parts.append(layer(features[2 + 3 * block : 5 + 3 * block]))
-    if network := classifier.network:
-        weights |= network.weights
-        sizes = len(classifier.featuriser.vocabulary), len(classifier.labels)
-        parts.append(fast_logits(network.architecture, *sizes, features[:2], seed=0))
-    logits = keras.layers.Add()(parts) if len(parts) > 1 else parts[0]
-    model = keras.Model(texts, with_probabilities(logits, classifier.multilabel), name="docsort")
+    model, entries = _graph(classifier), []
+    weights = {BLEND_LAYER: [classifier.blend.gains, classifier.blend.shifts]}
+    for part in classifier.parts:
+        config, own = part.state()
+        weights |= {f"{part.name}_{name}": arrays for name, arrays in own.items()}
+        entries.append(PartEntry(part.kind, part.name, part.featurizer, config))
     set_weights(model, weights)
+    graph = outline(json.loads(json.dumps(keras.saving.serialize_keras_object(model))))
+    manifest = Manifest(
+        classifier.labels, classifier.policy, classifier.record, entries, graph, checksum(weights)
+    )
+    model.get_layer(TEXT_LAYER).set_assets(manifest.to_assets())
     return model
 
 
@@ -38,3 +36,15 @@ def write_classifier(classifier: Classifier, path: str | Path) -> None:
     check_model_path(path)
     with replace_atomically(path) as temporary:
         keras_model(classifier).save(temporary)
+
+
+def _graph(classifier: Classifier) -> keras.Model:
+    parts = classifier.parts
+    outputs = [list(kind) for part in parts for kind in part.featurizer.inputs.values()]
+    texts = keras.Input((), dtype="string", name="texts")
+    tensors = iter(TextInputs(outputs, name=TEXT_LAYER)(texts))
+    logits = [p.keras_logits({name: next(tensors) for name in p.featurizer.inputs}) for p in parts]
+    blended = BlendLogits(name=BLEND_LAYER, dtype="float32")(logits)
+    activation = "sigmoid" if classifier.multilabel else "softmax"
+    last = keras.layers.Activation(activation, name="probabilities", dtype="float32")
+    return keras.Model(texts, last(blended), name="docsort")

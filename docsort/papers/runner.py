@@ -55,9 +55,9 @@ def _result(run: Run, dataset: Dataset) -> Result:
         "score": 100 * summary[run.table.metric],
         **{name: summary[name] for name in ("accuracy", "macro_f1", "rows")},
         "train_rows": training.usable_rows,
-        "words": len(training.classifier.featuriser.vocabulary),
+        "words": training.classifier.record.parts[0].choices.get("words", 0),
         "seconds": time.perf_counter() - started,
-        "history": training.classifier.record["history"],
+        "history": training.classifier.record.history,
         "labels": evaluation.labels,
         "confusion": (evaluation.truth.T.astype(int) @ evaluation.predicted).tolist(),
     }

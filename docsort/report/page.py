@@ -21,7 +21,7 @@ _MOST_CLASSES_IN_MATRIX = 100
 
 def write_report(trial: Trial, name: str, path: Path) -> None:
     evaluation, record = trial.evaluation, trial.classifier.record
-    commonest = int(np.argmax(record["class_sizes"]))
+    commonest = int(np.argmax(record.class_sizes))
     templates = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -33,14 +33,14 @@ def write_report(trial: Trial, name: str, path: Path) -> None:
     templates.filters["count"] = "{:,}".format
     page = templates.get_template("page.html").render(
         name=name,
-        model=record["settings"]["model"],
+        model=record.settings["model"],
         summary=trial.summary(),
         headlines=headlines(evaluation, commonest),
         commonest=evaluation.labels[commonest],
         matrix=_matrix(evaluation),
         calibration=plots.calibration_plot(evaluation.calibration()),
         coverage=plots.coverage_plot(evaluation.coverage_curve),
-        training=record["history"] and plots.training_plot(record["history"]),
+        training=record.history and plots.training_plot(record.history),
         mistakes=[_mistake(trial, row) for row in _surest_mistakes(evaluation)],
     )
     with replace_atomically(path) as temporary:

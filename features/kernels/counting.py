@@ -6,8 +6,7 @@ import numpy as np
 
 from docsort.features.kernels.native import kernel
 from docsort.features.kernels.ragged import Ragged
-
-Counts = tuple[np.ndarray, np.ndarray, np.ndarray]  # A CSR matrix's values, columns and offsets.
+from docsort.features.kernels.sparse import SparseRows
 
 _scratch = threading.local()
 
@@ -18,6 +17,7 @@ def ngram_keys(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each row's n-grams, as the numbers whose digits in `base` are their symbols plus one.
 
+    `symbols` is flat, and `offsets` (rows + 1,); the keys come in the same form.
     Keys wrap at 2^64. No n-gram crosses a negative symbol.
     """
     keys = np.empty(len(symbols) * (longest - shortest + 1), np.uint64)
@@ -37,22 +37,21 @@ def ngram_keys(
     return keys[:size], key_offsets
 
 
-def tally(columns: Ragged, width: int) -> Counts:
+def tally(columns: Ragged, width: int) -> SparseRows:
     """How often each row holds each column, in order of first appearance. -1 is not counted."""
     rows = np.arange(len(columns) + 1)
-    return tally_groups(
-        np.ones(len(columns), np.float32), rows.astype(np.int32), rows, columns, width
-    )
+    identity = SparseRows(np.ones(len(columns), np.float32), rows.astype(np.int32), rows)
+    return tally_groups(identity, columns, width)
 
 
-def tally_groups(
-    times: np.ndarray, groups: np.ndarray, offsets: np.ndarray, columns: Ragged, width: int
-) -> Counts:
-    """`tally`, where a row holds `groups` several `times` each, and a group lists columns."""
+def tally_groups(groups: SparseRows, columns: Ragged, width: int) -> SparseRows:
+    """`tally`, where `groups` is (rows, groups) of counts, and each group lists its `columns`."""
     # Clearing a counter for every column would cost a short text more than all the rest.
     if len(getattr(_scratch, "counters", ())) <= width:
         _scratch.counters = np.zeros(width + 1, np.float32)
-    return _tally(times, groups, offsets, columns.values, columns.offsets, _scratch.counters)
+    times, held, offsets = groups
+    found = _tally(times, held, offsets, columns.values, columns.offsets, _scratch.counters)
+    return SparseRows(*found)
 
 
 @kernel
@@ -63,8 +62,8 @@ def _tally(
     columns: np.ndarray,
     group_offsets: np.ndarray,
     counters: np.ndarray,
-) -> Counts:
-    """Column c is counted in `counters[c + 1]`. They are all 0, before and after."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Column c is counted in `counters[c + 1]`, of (width + 1,). All are 0, before and after."""
     most = 1
     for group in groups[: offsets[-1]]:
         most += group_offsets[group + 1] - group_offsets[group]
@@ -89,7 +88,10 @@ def _tally(
 def weigh(
     counts: np.ndarray, columns: np.ndarray, offsets: np.ndarray, idf: np.ndarray, sublinear: bool
 ) -> None:
-    """In place: tf * idf, or (1 + ln tf) * idf, with each row then scaled to length 1."""
+    """In place: tf * idf, or (1 + ln tf) * idf, with each row then scaled to length 1.
+
+    The first three are a CSR matrix of (rows, width), and `idf` is (width,).
+    """
     damped = np.log(np.arange(64).astype(np.float32)) + np.float32(1)
     for row in range(len(offsets) - 1):
         squares = 0.0
@@ -109,7 +111,7 @@ def weigh(
 def ngrams_starting(
     symbols: np.ndarray, offsets: np.ndarray, shortest: int, longest: int
 ) -> np.ndarray:
-    """How many of the n-grams of `ngram_keys` start at each symbol."""
+    """How many of the n-grams of `ngram_keys` start at each symbol: (symbols,)."""
     counts = np.empty(len(symbols), np.int64)
     for row in range(len(offsets) - 1):
         run = 0
@@ -120,7 +122,7 @@ def ngrams_starting(
 
 
 @kernel
-def share_out(
+def attribute(
     groups: np.ndarray,
     offsets: np.ndarray,
     columns: np.ndarray,
@@ -135,8 +137,9 @@ def share_out(
     """The reverse of `tally`: hand each entry's amount back to the groups that it came from.
 
     A group's k-th column is shared by `first_length + k * growth` groups, from that one on.
+    `groups` is (tokens,), as is the result; the amounts are a CSR matrix of (rows, `width`).
     """
-    shares = np.zeros(len(groups))
+    values = np.zeros(len(groups))
     entries = np.empty(width, np.int32)
     counts = np.zeros(len(amounts), np.float32)
     for row in range(len(offsets) - 1):
@@ -152,6 +155,6 @@ def share_out(
                 if columns[at] >= 0:
                     entry = entries[columns[at]]
                     for step in range(length):
-                        shares[place + step] += amounts[entry] / (counts[entry] * length)
+                        values[place + step] += amounts[entry] / (counts[entry] * length)
                 length += growth
-    return shares
+    return values

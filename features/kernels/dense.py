@@ -28,7 +28,10 @@ _WORTH_A_THREAD = 1 << 25  # Multiplications.
 
 @kernel
 def panels_of(right: np.ndarray) -> np.ndarray:
-    """The right-hand matrix in strips of columns, with zeros to fill the last."""
+    """The right-hand matrix in strips of columns, with zeros to fill the last.
+
+    (depth, width) gives (strips, depth, WIDE).
+    """
     depth, width = right.shape
     panels = np.zeros((-(-width // _WIDE), depth, _WIDE), np.float32)
     for panel in range(len(panels)):
@@ -67,7 +70,7 @@ def dense_times_dense(left: np.ndarray, right: np.ndarray) -> np.ndarray:
 def _multiply(
     left: np.ndarray, rows: np.ndarray, panels: np.ndarray, out: np.ndarray, places: np.ndarray
 ) -> None:
-    """A tile that runs past the last row repeats that row."""
+    """`left` is (any, depth) and `out` (any, strips * WIDE). The last tile repeats its last row."""
     sources, targets = np.empty(_TALL, np.int64), np.empty(_TALL, np.int64)
     for block in range(0, len(rows), _BLOCK):
         for panel in range(len(panels)):

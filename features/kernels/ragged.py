@@ -52,7 +52,7 @@ class Ragged:
 
     def having(self, flags: np.ndarray) -> np.ndarray:
         """For each row, whether `flags[v]` is set for any of its values `v`."""
-        return self.recode(flags.astype(np.int32) - 1).lengths > 0
+        return _having(self.values, self.offsets, flags)
 
 
 def offsets_of(lengths: np.ndarray | Iterable[int]) -> np.ndarray:
@@ -99,3 +99,14 @@ def _recode(
             size += code >= 0
         kept_offsets[row + 1] = size
     return kept[:size], kept_offsets
+
+
+@kernel
+def _having(values: np.ndarray, offsets: np.ndarray, flags: np.ndarray) -> np.ndarray:
+    found = np.zeros(len(offsets) - 1, np.bool_)
+    for row in range(len(found)):
+        for position in range(offsets[row], offsets[row + 1]):
+            if flags[values[position]]:
+                found[row] = True
+                break
+    return found

@@ -1,16 +1,41 @@
-"""Sparse times dense, for LSA, linear scores and the gradients of max pooling."""
+"""Sparse matrices, and their products for LSA, linear scores and the gradients of max pooling."""
+
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from docsort.features.kernels.native import in_parallel, inlined, kernel, threads_for
 from docsort.features.kernels.ragged import even_sections
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
+
 _WORTH_A_THREAD = 1 << 21  # Multiplications.
+
+
+class SparseRows(NamedTuple):
+    """A CSR matrix's arrays. Predicting with these saves importing SciPy."""
+
+    values: np.ndarray
+    columns: np.ndarray
+    offsets: np.ndarray
+
+    @classmethod
+    def of(cls, matrix: "csr_matrix") -> "SparseRows":
+        return cls(matrix.data, matrix.indices, matrix.indptr)
+
+    def to_matrix(self, width: int) -> "csr_matrix":
+        from scipy.sparse import csr_matrix
+
+        return csr_matrix(tuple(self), shape=(len(self.offsets) - 1, width))
 
 
 @inlined
 def add_rows(out: np.ndarray, factors: np.ndarray, rows: np.ndarray, dense: np.ndarray) -> None:
-    """out += sum_k factors[k] * dense[rows[k]]. Four rows a pass spares loads and stores."""
+    """out += sum_k factors[k] * dense[rows[k]]. Four rows a pass spares loads and stores.
+
+    `out` is (width,), `factors` and `rows` (k,), and `dense` (any, width).
+    """
     whole = len(rows) // 4 * 4
     for k in range(0, whole, 4):
         a, b, c, d = factors[k], factors[k + 1], factors[k + 2], factors[k + 3]
@@ -27,16 +52,15 @@ def add_rows(out: np.ndarray, factors: np.ndarray, rows: np.ndarray, dense: np.n
 def _multiply(
     values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, dense: np.ndarray, out: np.ndarray
 ) -> None:
+    """(rows, width) `out` += a CSR matrix (rows, k) times (k, width) `dense`."""
     for row in range(len(out)):
         start, stop = offsets[row], offsets[row + 1]
         add_rows(out[row], values[start:stop], columns[start:stop], dense)
 
 
-def sparse_times_dense(
-    values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, dense: np.ndarray
-) -> np.ndarray:
-    """CSR arrays times a float32 matrix. A row's result does not depend on the other rows."""
-    offsets = offsets.astype(np.int64, copy=False)
+def sparse_times_dense(sparse: SparseRows, dense: np.ndarray) -> np.ndarray:
+    """(rows, k) times (k, width), in float32. A row's result does not depend on the other rows."""
+    values, columns, offsets = sparse.values, sparse.columns, sparse.offsets.astype(np.int64)
     dense = np.ascontiguousarray(dense, np.float32)
     out = np.zeros((len(offsets) - 1, dense.shape[1]), np.float32)
     threads = threads_for(len(values) * dense.shape[1], _WORTH_A_THREAD)
@@ -51,7 +75,10 @@ def sparse_times_dense(
 def sampled_product(
     left: np.ndarray, right: np.ndarray, columns: np.ndarray, offsets: np.ndarray
 ) -> np.ndarray:
-    """The entries of left @ right.T at the places of a CSR matrix."""
+    """The entries of left @ right.T at the places of a CSR matrix.
+
+    `left` is (rows, k), and `right` (columns, k). Gives (entries,).
+    """
     out = np.empty(len(columns), np.float32)
     for row in range(len(left)):
         for at in range(offsets[row], offsets[row + 1]):

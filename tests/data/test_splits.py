@@ -1,43 +1,45 @@
 import numpy as np
 import pytest
 
-from docsort.data.splits import folds, hold_out, related_rows
+from docsort.data.splits import folds, group_ids, hold_out
 from docsort.models.parts.cnn.batches import Batches
 
 
-def members_of(*sizes):
+def sorted_by_class(*sizes):
     """Rows sorted by class."""
     return np.repeat(np.eye(len(sizes), dtype=bool), sizes, axis=0)
 
 
 def test_a_split_is_stratified_and_seeded():
-    members, rows = members_of(100, 50, 10), np.arange(160)
-    held = hold_out(members, rows, 0.2, seed=1)
-    assert members[held].sum(axis=0).tolist() == [20, 10, 2]
-    assert (held == hold_out(members, rows, 0.2, seed=1)).all()
-    assert (held != hold_out(members, rows, 0.2, seed=2)).any()
+    indicators, rows = sorted_by_class(100, 50, 10), np.arange(160)
+    held = hold_out(indicators, rows, 0.2, seed=1)
+    assert indicators[held].sum(axis=0).tolist() == [20, 10, 2]
+    assert (held == hold_out(indicators, rows, 0.2, seed=1)).all()
+    assert (held != hold_out(indicators, rows, 0.2, seed=2)).any()
 
 
 @pytest.mark.parametrize("share", [0.2, 0.5, 0.95])
 def test_every_class_keeps_a_training_row(share):
-    members = members_of(1, 2, 30)
-    assert members[~hold_out(members, np.arange(33), share, 0)].any(axis=0).all()
-    assert all(members[~fold].any(axis=0).all() for fold in folds(members, np.arange(33), 5, 0))
+    indicators = sorted_by_class(1, 2, 30)
+    assert indicators[~hold_out(indicators, np.arange(33), share, 0)].any(axis=0).all()
+    assert all(
+        indicators[~fold].any(axis=0).all() for fold in folds(indicators, np.arange(33), 5, 0)
+    )
 
 
 def test_copies_and_groups_chain_together():
-    related = related_rows(["Hi  there", "hi there\n", "b", "c", "d"], ["x", "y", "y", "z", "w"])
-    assert related[0] == related[1] == related[2]
-    assert len(set(related)) == 3
+    ids = group_ids(["Hi  there", "hi there\n", "b", "c", "d"], ["x", "y", "y", "z", "w"])
+    assert ids[0] == ids[1] == ids[2]
+    assert len(set(ids)) == 3
 
 
 def test_related_rows_stay_on_one_side():
-    members, related = members_of(60, 60), np.arange(120) % 40
-    every = folds(members, related, 5, 0)
+    indicators, ids = sorted_by_class(60, 60), np.arange(120) % 40
+    every = folds(indicators, ids, 5, 0)
     assert (np.sum(every, axis=0) == 1).all()
-    for held in [hold_out(members, related, 0.25, 0), *every]:
+    for held in [hold_out(indicators, ids, 0.25, 0), *every]:
         assert held.any()
-        assert not set(related[held]) & set(related[~held])
+        assert not set(ids[held]) & set(ids[~held])
 
 
 @pytest.mark.parametrize("padded", [False, True])

@@ -89,7 +89,7 @@ def test_other_files_are_refused(write, content):
 def test_a_network_takes_its_size_from_the_file_and_warns_of_low_coverage(write, tickets, notes):
     path = write("v.txt", "refund 1 2 3\n")
     fitted = TextClassifier("kim-cnn", vectors=path, windows=[2, 7], epochs=1).fit(*tickets)
-    architecture = fitted.classifier_.network.architecture
+    architecture = fitted.classifier_.parts[0].network.architecture
     assert (architecture.dimensions, architecture.windows) == (3, (7, 2))
     assert any(r.levelname == "WARNING" and "covers 1 of" in r.message for r in notes.records)
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import docsort
-from docsort.models import network_runs
-from docsort.models.hardware import Hardware
+from docsort.models.parts.cnn import trainer
+from docsort.models.parts.cnn.hardware import Hardware
 
 # LSA gives the words of one document equal vectors, and rounding would then pick among them.
 OPTIONS = {"model": "lsa-cnn", "vectors": "random", "epochs": 1, "windows": "1,2"}
@@ -19,13 +19,13 @@ OPTIONS = {"model": "lsa-cnn", "vectors": "random", "epochs": 1, "windows": "1,2
 def alone(tickets):
     """Trained as on a GPU, on stock ops and length buckets, but on the CPU."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(network_runs, "choose_hardware", lambda *_: Hardware(stock=True))
+        patch.setattr(trainer, "choose_hardware", lambda *_: Hardware(stock=True))
         return docsort.TextClassifier(**OPTIONS).fit(*tickets)
 
 
 def assert_same_model(path, expected):
-    found = docsort.load(path).classifier_.network.weights
-    for name, arrays in expected.classifier_.network.weights.items():
+    found = docsort.load(path).classifier_.parts[0].network.weights
+    for name, arrays in expected.classifier_.parts[0].network.weights.items():
         for ours, theirs in zip(found[name], arrays, strict=True):
             np.testing.assert_allclose(ours, theirs, atol=2e-5, err_msg=name)
 
@@ -35,7 +35,7 @@ def test_the_gpu_path_learns_and_saves_the_same_kind_of_file(
     tickets, tmp_path, monkeypatch, precision
 ):
     hardware = Hardware(stock=True, precision=precision)
-    monkeypatch.setattr(network_runs, "choose_hardware", lambda *_: hardware)
+    monkeypatch.setattr(trainer, "choose_hardware", lambda *_: hardware)
     fitted = docsort.TextClassifier("lsa-cnn", epochs=6, windows=[1, 2]).fit(*tickets)
     fitted.save(tmp_path / "m.keras")
     assert docsort.load(tmp_path / "m.keras").score(*tickets) > 0.9
@@ -48,9 +48,10 @@ cpu = tf.config.list_physical_devices("CPU")[0]
 tf.config.set_logical_device_configuration(cpu, [tf.config.LogicalDeviceConfiguration()] * 2)
 import docsort
 from docsort.data.dataset import Dataset
-from docsort.models import hardware, network_runs
+from docsort.models.parts.cnn import hardware
+from docsort.models.parts.cnn import trainer
 strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
-network_runs.choose_hardware = lambda *_: hardware.Hardware(True, strategy=strategy)
+trainer.choose_hardware = lambda *_: hardware.Hardware(True, strategy=strategy)
 rows = Dataset().training_rows()
 docsort.TextClassifier(**{OPTIONS}).fit(rows.texts, rows.labels).save("m.keras")
 """

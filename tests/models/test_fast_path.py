@@ -8,14 +8,17 @@ import pytest
 import tensorflow as tf
 
 from docsort.features.kernels.ragged import Ragged, offsets_of
-from docsort.models import graphs
-from docsort.models.architecture import initial_weights
-from docsort.models.fast_layer import WindowPool
-from docsort.models.hardware import Hardware
-from docsort.models.network import Network
+from docsort.models.keras_weights import get_weights
+from docsort.models.parts.cnn.architecture import initial_weights
+from docsort.models.parts.cnn.fast.graph import fast_model
+from docsort.models.parts.cnn.fast.layer import WindowPool
+from docsort.models.parts.cnn.graphs import stock_model
+from docsort.models.parts.cnn.hardware import Hardware
+from docsort.models.parts.cnn.layouts import layer_name, pack
+from docsort.models.parts.cnn.loop import TrainingLoop, keras_optimizer
+from docsort.models.parts.cnn.network import Network
 from docsort.models.recipes import RECIPES
 from docsort.models.targets import Targets
-from docsort.models.training import Trainer, keras_optimizer
 
 WORDS, CLASSES = 40, 3
 LENGTHS = [0, 1, 2, 3, 4, 5, 6, 9, 12, 15, 16, 7]  # One length bucket.
@@ -24,7 +27,7 @@ NETWORKS = ["lsa-cnn", "kim-cnn", "scnn", "auto"]  # tscnn is scnn on fewer word
 
 @pytest.fixture(params=NETWORKS)
 def recipe(request):
-    return RECIPES[request.param].network
+    return RECIPES[request.param].parts[-1]
 
 
 @pytest.fixture
@@ -63,21 +66,19 @@ def plain_features(architecture, model, document):
     """One unpadded document through the stock graph's own layers, in the textbook's order."""
     features = []
     for name in architecture.channel_names:
-        vectors = model.get_layer(name)(document[None] + 1)
+        vectors = model.get_layer(layer_name(architecture, name, "embedding"))(document[None] + 1)
         for window in architecture.windows:
             edges = (window - 1,) * 2 if architecture.wide else (0, max(window - len(document), 0))
-            responses = model.get_layer(f"{name}_{window}")(
-                keras.layers.ZeroPadding1D(edges)(vectors)
-            )
-            activated = keras.layers.Activation(architecture.activation)(responses)
+            convolve = model.get_layer(layer_name(architecture, name, f"conv_{window}"))
+            activated = convolve(keras.layers.ZeroPadding1D(edges)(vectors))
             features.append(keras.layers.GlobalMaxPooling1D()(activated)[0])
     return np.concatenate(features)
 
 
 def test_outputs(architecture, weights, ids):
-    network, stock = Network(architecture, weights), graphs.stock_graph(architecture, weights)
+    network, stock = Network(architecture, weights), stock_model(Network(architecture, weights))
     logits = network.logits(ids)
-    fast = graphs.fast_graph(architecture, weights)([ids.values, ids.offsets])
+    fast = fast_model(Network(architecture, weights))([ids.values, ids.offsets])
     for other in fast, stock(padded(ids)), stock(padded(ids, 16)), stock(padded(ids, 300)):
         np.testing.assert_allclose(other, logits, atol=1e-5)
     features = network.pool(ids)[0]
@@ -95,36 +96,38 @@ def test_gradients(architecture, weights, ids):
         variables = model.trainable_variables
         for variable, gradient in zip(variables, tape.gradient(loss, variables), strict=True):
             variable.assign(tf.convert_to_tensor(gradient))
-        return graphs.get_weights(model)
+        return get_weights(model)
 
-    fast = gradients(graphs.fast_graph(architecture, weights), [ids.values, ids.offsets])
-    stock = gradients(graphs.stock_graph(architecture, weights), padded(ids))
+    fast = gradients(fast_model(Network(architecture, weights)), [ids.values, ids.offsets])
+    stock = gradients(stock_model(Network(architecture, weights)), padded(ids))
     assert np.abs(fast["channel_0"][0]).max() > 0.01
-    assert_same_weights(fast, graphs.from_stock(architecture, stock), 2e-5)
+    assert_same_weights(fast, pack(architecture, stock), 2e-5)
 
 
 @pytest.mark.parametrize("stock", [False, True], ids=["fast", "stock"])
 def test_weights_after_several_steps(recipe, architecture, weights, ids, stock):
     """Each step has other rows, so words sit out steps and must catch up."""
     schedule = replace(recipe.schedule, word_dropout=0.0)
-    members = np.arange(len(ids))[:, None] % CLASSES == np.arange(CLASSES)
-    trainer = Trainer(architecture, weights, schedule, ids, Targets(members), Hardware(stock), 0)
-    model, optimizer = graphs.stock_graph(architecture, weights), keras_optimizer(schedule)
+    indicators = np.arange(len(ids))[:, None] % CLASSES == np.arange(CLASSES)
+    trainer = TrainingLoop(
+        Network(architecture, weights), schedule, ids, Targets(indicators), Hardware(stock), 0
+    )
+    model, optimizer = stock_model(Network(architecture, weights)), keras_optimizer(schedule)
     for rows in map(np.array, ([0, 1, 7, 8], [2, 3], [0], [4, 5, 9], [6, 11], [7, 8, 10])):
         with tf.GradientTape() as tape:
             logits = model(padded(ids)[rows])
-            losses = keras.losses.categorical_crossentropy(members[rows] * 1.0, logits, True)
+            losses = keras.losses.categorical_crossentropy(indicators[rows] * 1.0, logits, True)
             loss = tf.cast(tf.reduce_mean(losses), "float32") + sum(model.losses)
         dense = [tf.convert_to_tensor(g) for g in tape.gradient(loss, model.trainable_variables)]
         optimizer.apply(dense, model.trainable_variables)
         assert list(trainer.epochs(rows)) == [(1, pytest.approx(np.sum(losses), rel=1e-4))]
     found = trainer.network().weights
     assert np.abs(found["channel_0"][0] - weights["channel_0"][0]).max() > 2e-3
-    assert_same_weights(found, graphs.from_stock(architecture, graphs.get_weights(model)), 2e-5)
+    assert_same_weights(found, pack(architecture, get_weights(model)), 2e-5)
 
 
 def test_the_layer_is_rebuilt_from_its_config(architecture, weights):
-    layer = graphs.fast_graph(architecture, weights).get_layer("channel_0")
+    layer = fast_model(Network(architecture, weights)).get_layer("channel_0")
     config = keras.saving.serialize_keras_object(layer)
     rebuilt = keras.saving.deserialize_keras_object(config)
     assert isinstance(rebuilt, WindowPool)

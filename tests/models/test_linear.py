@@ -4,10 +4,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 
-from docsort.features.ngrams import NgramSpec, SparseRows, TfidfNgrams
+from docsort.features.kernels.sparse import SparseRows
+from docsort.features.ngrams import NgramSpec, TfidfNgrams
 from docsort.features.tokens import Tokenizer
-from docsort.models.one_vs_rest import OneVsRest
-from docsort.models.recipes import LinearRecipe
+from docsort.models.parts.linear.one_vs_rest import OneVsRest
+from docsort.models.parts.linear.spec import LinearSpec
+from docsort.models.parts.linear.sums import interleave, linear_sums
 from docsort.models.targets import encode_labels
 
 
@@ -17,11 +19,11 @@ def matrix(tickets):
 
 
 def margins(matrix, labels, loss, naive_bayes=False, balanced=False):
-    recipe = LinearRecipe(NgramSpec(), loss, naive_bayes, tolerance=1e-5)
+    spec = LinearSpec(Tokenizer(), NgramSpec(), loss, naive_bayes, tolerance=1e-5)
     targets = encode_labels(labels, balanced=balanced)[1]
-    solver = OneVsRest(recipe, matrix, targets, np.ones(matrix.shape[1]))
+    solver = OneVsRest(spec, matrix, targets, np.ones(matrix.shape[1]))
     model = solver.fit(np.arange(len(labels)), 2.0, None, lambda _: None)[0]
-    return model.logits(SparseRows.of(matrix))
+    return model.forward(SparseRows.of(matrix))[0]
 
 
 @pytest.mark.parametrize("balanced", [False, True])
@@ -46,3 +48,13 @@ def test_naive_bayes_scaling_is_an_svm_on_rescaled_rows(matrix, tickets):
     scaled = normalize(dense * np.sqrt(np.abs(np.log((p / p.sum()) / (q / q.sum())))))
     expected = LinearSVC(C=2, tol=1e-6).fit(scaled, inside).decision_function(scaled)
     np.testing.assert_allclose(margins(matrix, tickets[1], "svm", True)[:, 0], expected, atol=5e-3)
+
+
+@pytest.mark.parametrize("classes", [1, 15, 16, 17, 50])
+@pytest.mark.parametrize("planes", [1, 2])
+def test_the_sums_equal_scipys_for_any_number_of_classes(matrix, classes, planes):
+    tables = np.random.default_rng(0).normal(size=(planes, matrix.shape[1], classes)).astype("f2")
+    found = linear_sums(*SparseRows.of(matrix), interleave(list(tables)))
+    for plane, table in enumerate(tables):
+        expected = matrix.power(plane + 1) @ table.astype(float)
+        np.testing.assert_allclose(found[:, plane], expected, atol=1e-5)

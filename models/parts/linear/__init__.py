@@ -1,0 +1,1 @@
+"""Linear models on TF-IDF of word or character n-grams."""

@@ -1,0 +1,86 @@
+"""Train a linear part: choose its regularisation, then fit it on every row."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from docsort.common.progress import track
+from docsort.data.splits import hold_out
+from docsort.features.kernels.sparse import SparseRows
+from docsort.features.ngrams import TfidfNgrams
+from docsort.features.vocabulary import Vocabulary
+from docsort.models.parts.base import OutOfFold, PartReport, PartTrainer
+from docsort.models.parts.linear.one_vs_rest import OneVsRest
+from docsort.models.parts.linear.part import LinearPart, NgramFeaturizer
+from docsort.models.parts.linear.spec import LinearSpec
+from docsort.models.training.blending import fit_blend
+from docsort.models.training.job import Job
+
+_COSTS = (0.25, 2.0)  # The values of C to try, in order.
+_UNTRIED_COST = 1.0
+_MOST_WORK_TO_SEARCH = 2e9  # Matrix entries times classes.
+_MOST_WEIGHTS = 12_000_000  # Features times classes, which bounds the file's size.
+_FEWEST_FEATURES = 10_000
+_PRIOR_GAINS = {"svm": 4.0, "logistic": 2.0}
+_WORDS_TO_SHOW = 10_000
+
+
+class LinearTrainer(PartTrainer):
+    def __init__(self, spec: LinearSpec, job: Job) -> None:
+        self._spec, self._job, self._name = spec, job, f"{spec.ngrams.unit} n-grams"
+        self._rows = _affordable_rows(spec, job)
+        most = max(_MOST_WEIGHTS // job.targets.classes, _FEWEST_FEATURES)
+        capped = replace(spec.ngrams, max_features=min(spec.ngrams.max_features or most, most))
+        self._tokens = job.tokens(spec.tokenizer, self._rows)
+        self.ngrams, self._matrix = TfidfNgrams.fit(self._tokens, capped)
+        targets, minimum = job.targets.take(self._rows), capped.minimum(self.ngrams.keys)
+        self._solver = OneVsRest(spec, self._matrix, targets, minimum)
+        self._cost = spec.cost or _UNTRIED_COST
+        self._start: np.ndarray | None = None
+
+    def cross_validate(self) -> OutOfFold:
+        """Raise C for as long as the validation loss falls. Each fit starts from the last."""
+        validation = self._job.validation
+        folds = [fold[self._rows] for fold in validation.folds]
+        work = self._matrix.nnz * len(self._solver.classes)
+        costs = (self._cost,) if self._spec.cost or work >= _MOST_WORK_TO_SEARCH else _COSTS
+        starts: list[np.ndarray | None] = [None] * len(folds)
+        held = [SparseRows.of(self._matrix[fold]) for fold in folds]
+        best, lowest = OutOfFold(validation.stack([]), _PRIOR_GAINS[self._spec.loss]), np.inf
+        steps = len(costs) * len(folds) * len(self._solver.classes)
+        with track(f"Validating {self._name}", steps) as advance:
+            for cost in costs if folds else ():
+                logits = []
+                for i, fold in enumerate(folds):
+                    rows = np.flatnonzero(~fold)
+                    model, starts[i] = self._solver.fit(rows, cost, starts[i], advance)
+                    logits.append(model.forward(held[i])[0])
+                tried = replace(best, logits=validation.stack(logits))
+                if (loss := fit_blend(validation, [tried]).loss) >= lowest:
+                    break
+                best, lowest, self._cost, self._start = tried, loss, cost, starts[0]
+        return best
+
+    def fit_all(self) -> LinearPart:
+        rows, ngrams = np.arange(len(self._rows)), self.ngrams
+        with track(f"Fitting {self._name}", len(self._solver.classes)) as advance:
+            model = self._solver.fit(rows, self._cost, self._start, advance)[0]
+        if ngrams.spec.unit == "character":  # They are hashed, and `explain` needs words to show.
+            ngrams.vocabulary = Vocabulary.fit(self._tokens, _WORDS_TO_SHOW, min_count=2)
+        featurizer = NgramFeaturizer(self._spec.tokenizer, ngrams)
+        return LinearPart(f"{ngrams.spec.unit}_ngrams", featurizer, model)
+
+    def report(self) -> PartReport:
+        return PartReport(self._name, {"features": len(self.ngrams), "C": self._cost})
+
+
+def _affordable_rows(spec: LinearSpec, job: Job) -> np.ndarray:
+    """Every training row, or a stratified sample and the validation rows."""
+    rows = job.training_rows
+    tokens = job.documents.tokens(spec.tokenizer).ids.lengths[rows].sum()
+    excess = 1 - (spec.max_tokens or np.inf) / max(tokens, 1)
+    if excess <= 0:
+        return rows
+    left_out = hold_out(job.targets.indicators, job.group_ids, excess, job.settings.seed)
+    left_out[job.validation.rows] = False
+    return rows[~left_out[rows]]

@@ -1,0 +1,1 @@
+"""What trains any model: validation rows, the blend and the policy."""
