@@ -1,14 +1,19 @@
 """What `--data` and `--test` stand for."""
 
-from dataclasses import dataclass, field, replace
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+from docsort.common.errors import InputError
 from docsort.data.corpora.downloads import DOWNLOADS
 from docsort.data.corpora.named import read_named
-from docsort.data.corpus import Corpus, read_corpus
+from docsort.data.corpus import Corpus
 from docsort.data.options import ReadOptions
 from docsort.data.read.folders import locate
+from docsort.data.read.labelled import read_corpus
 
 SAMPLE = "sample"
 SAMPLE_FILE = Path(__file__).with_name("sample.csv")
@@ -16,60 +21,111 @@ SAMPLE_FILE = Path(__file__).with_name("sample.csv")
 
 @dataclass(frozen=True)
 class Dataset:
-    """`data` is a path, "-", "sample" or a corpus name.
+    """`data` is a path, "-", "sample" or a corpus name; or several paths, whose rows are joined.
 
     A file or folder of that name comes first, unless `corpora_dir` is given.
     """
 
-    data: str = SAMPLE
+    data: str | Path | Sequence[str | Path] = SAMPLE
     test: str | None = None
     options: ReadOptions = field(default_factory=ReadOptions)
     corpora_dir: str | None = None
 
     @property
+    def sources(self) -> tuple[str, ...]:
+        """`data`, always as a tuple."""
+        return tuple(map(str, [self.data] if isinstance(self.data, str | Path) else self.data))
+
+    @property
+    def name(self) -> str:
+        return ", ".join(self.sources)
+
+    @property
     def is_corpus(self) -> bool:
-        return self.data in DOWNLOADS and bool(self.corpora_dir or not Path(self.data).exists())
+        return len(self.sources) == 1 and self._is_named(self.name)
 
     @property
     def is_sample(self) -> bool:
-        return self.data == SAMPLE and not Path(self.data).exists()
+        return len(self.sources) == 1 and _is_sample(self.name)
 
     @property
     def paths(self) -> list[Path]:
         """The user's files and folders that are read, which no output may replace."""
-        own = [] if self.is_corpus else locate(self._path)
+        own = [] if self.is_corpus else [path for parts in self._parts() for path in parts]
         return [Path(path) for path in (*own, self.test) if path]
 
-    def absolute(self) -> "Dataset":
-        """The same data, from any working folder."""
-        data = self.data if self.is_corpus or self.is_sample else _absolute(self.data)
-        test, corpora_dir = (path and _absolute(path) for path in (self.test, self.corpora_dir))
-        return replace(self, data=data, test=test, corpora_dir=corpora_dir)
+    def to_json(self, base: Path) -> dict[str, Any]:
+        """With every path relative to the folder `base`, so that both can move together."""
+        return {
+            "data": [
+                name if self._is_named(name) or _is_sample(name) else _relative(name, base)
+                for name in self.sources
+            ],
+            "test": self.test and _relative(self.test, base),
+            "options": self.options.to_json(),
+            "corpora_dir": self.corpora_dir and _relative(self.corpora_dir, base),
+        }
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any], base: Path) -> "Dataset":
+        """Read `to_json`'s values, or those of format 1, whose one path is absolute."""
+        stored = [values["data"]] if isinstance(values["data"], str) else values["data"]
+        data = tuple(_absolute(name, base) for name in stored)
+        test, corpora_dir = (
+            v and _absolute(v, base) for v in (values["test"], values["corpora_dir"])
+        )
+        options = ReadOptions.from_json(values["options"])
+        return cls(data[0] if len(data) == 1 else data, test, options, corpora_dir)
 
     def training_rows(self, prefer: ReadOptions | None = None) -> Corpus:
         if self.is_corpus:
             return self._named[0]
-        return read_corpus(locate(self._path)[0], self.options, prefer=prefer)
+        return read_corpus([train for train, _ in self._parts()], self.options, prefer=prefer)
 
     def test_rows(self, prefer: ReadOptions | None = None) -> Corpus | None:
-        if self.is_corpus and not self.test:
-            return self._named[1]
         if self.test:
             only, test = locate(self.test)
-            path: Path | None = test or only
+            paths = [test or only]
+        elif self.is_corpus:
+            return self._named[1]
         else:
-            path = locate(self._path)[1]
-        options = replace(self.options, group_column=None)
-        return read_corpus(path, options, prefer=prefer) if path else None
+            paths = [test for _, test in self._parts() if test]
+        return read_corpus(paths, self.options, prefer=prefer, test=True) if paths else None
 
-    @property
-    def _path(self) -> str | Path:
-        return SAMPLE_FILE if self.is_sample else self.data
+    def rows_to_score(self, prefer: ReadOptions | None = None) -> Corpus:
+        """The test rows of each source that has some, and all the rows of the others."""
+        if self.is_corpus:
+            return self._named[1]
+        paths = [test or only for only, test in self._parts()]
+        return read_corpus(paths, self.options, prefer=prefer)
+
+    def _is_named(self, name: str) -> bool:
+        return name in DOWNLOADS and bool(self.corpora_dir or not Path(name).exists())
+
+    def _parts(self) -> list[tuple[Path, Path | None]]:
+        for name in filter(self._is_named, self.sources):
+            raise InputError(f"The corpus {name} cannot be joined to other data. Pass it alone.")
+        return [locate(SAMPLE_FILE if _is_sample(name) else name) for name in self.sources]
 
     @cached_property
     def _named(self) -> tuple[Corpus, Corpus]:
-        return read_named(self.data, self.corpora_dir)
+        return read_named(self.name, self.corpora_dir)
 
 
-def _absolute(path: str) -> str:
-    return path if path == "-" else str(Path(path).absolute())
+def _is_sample(name: str) -> bool:
+    return name == SAMPLE and not Path(name).exists()
+
+
+def _relative(name: str, base: Path) -> str:
+    """It starts with "./", so that a file called "sample" stays a file."""
+    if name == "-":
+        return name
+    path = Path(name).parent.resolve() / Path(name).name  # A link keeps its own extension.
+    try:
+        return "./" + Path(os.path.relpath(path, base.resolve())).as_posix()
+    except ValueError:  # It is on another Windows drive.
+        return str(path)
+
+
+def _absolute(name: str, base: Path) -> str:
+    return os.path.normpath(base.resolve() / name) if name.startswith("./") else name

@@ -20,10 +20,15 @@ def check_texts(
     """Refuse a document over the size limit. `rows` and `source` say where the texts are from."""
     for row, text in zip(count(1) if rows is None else rows, texts, strict=False):
         if len(text) > MAX_DOCUMENT_CHARS:
-            raise InputError(
-                f"{source} has a document of {len(text):,} characters in row {row}; the limit is "
-                f"{MAX_DOCUMENT_CHARS:,}. Split or shorten it."
-            )
+            check_length(len(text), source, f" in row {row}")
+
+
+def check_length(n_chars: int, source: str, where: str = "") -> None:
+    if n_chars > MAX_DOCUMENT_CHARS:
+        raise InputError(
+            f"{source} has a document of {n_chars:,} characters{where}; the limit is "
+            f"{MAX_DOCUMENT_CHARS:,}. Split or shorten it."
+        )
 
 
 def check_classes(n_classes: int, n_rows: int) -> None:

@@ -1,6 +1,6 @@
 """What a user may say about how to read a file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, fields
 from typing import Any
 
 from docsort.common.options import option
@@ -13,7 +13,9 @@ class ReadOptions:
     text_columns: tuple[str, ...] = option(
         (), "NAME", "The column of texts. Repeat to join several.", flag="--text-column"
     )
-    label_column: str | None = option(None, "NAME", "The column of labels.")
+    label_columns: tuple[str, ...] = option(
+        (), "NAME", "The column of labels. Repeat for a list of labels.", flag="--label-column"
+    )
     group_column: str | None = option(
         None, "NAME", "Rows that share a value here stay on one side of every split."
     )
@@ -21,7 +23,23 @@ class ReadOptions:
         None, "TEXT", "Split each label cell on this: multi-label."
     )
     encoding: str | None = option(None, "NAME", "The encoding of text files, such as cp1251.")
+    sheet: str | None = option(None, "NAME", "The sheet of a workbook.")
+    exact_labels: bool | None = option(
+        None,
+        "",
+        "Keep labels as typed, or always merge those that differ in case or spaces.",
+        flag="--exact-labels/--merge-labels",
+    )
+
+    def to_json(self) -> dict[str, Any]:
+        return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "ReadOptions":
-        return replace(options := cls(**values), text_columns=tuple(options.text_columns))
+        if "label_column" in values:  # Format 1 has one label column, and merges every spelling.
+            column = values["label_column"]
+            values = values | {"label_columns": [column] if column else [], "exact_labels": False}
+        known: dict[str, Any] = {f.name: values[f.name] for f in fields(cls) if f.name in values}
+        for name, value in known.items():
+            known[name] = tuple(value) if isinstance(value, list) else value
+        return cls(**known)

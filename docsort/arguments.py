@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 
 from docsort.common.errors import InputError
+from docsort.common.messages import log
 from docsort.data.labels import Label
 from docsort.data.limits import check_texts
+from docsort.data.spellings import merge_spellings
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
@@ -37,6 +39,30 @@ def as_labels(values: Any) -> tuple[list[Any], int]:
     if len(rows[0] if isinstance(rows[0], list) else ()) > 1 and _are_indicators(rows):
         return _from_indicators(np.array(rows)), len(rows[0])
     return list(map(_label_list, rows)), 0
+
+
+def merge_labels(labels: list[Any], texts: list[str], exact: bool | None) -> list[Any]:
+    """Give each class one spelling, by the rule for files. No row may lack its label.
+
+    The spelling is one of the caller's own and no type changes, since scikit-learn's scorers
+    compare predictions with the labels as they were given.
+    """
+    rows = [row if isinstance(row, list) else [row] for row in labels]
+    pairs = [
+        (label, text)
+        for row, text in zip(rows, texts, strict=True)
+        for label in row
+        if isinstance(label, str)
+    ]
+    names, owners = [label for label, _ in pairs], [text for _, text in pairs]
+    switches = "exact_labels=True", "exact_labels=False"
+    spellings: dict[Any, Any] = merge_spellings(names, owners, exact, "y", switches)[0]
+    if any(name != chosen for name, chosen in spellings.items()):
+        log.warning("scikit-learn's scorers count the other spellings as errors; `score` does not.")
+    merged = [list(dict.fromkeys(spellings.get(label, label) for label in row)) for row in rows]
+    return [
+        new if isinstance(old, list) else new[0] for old, new in zip(labels, merged, strict=True)
+    ]
 
 
 def _as_list(values: Any, name: str) -> list[Any]:

@@ -8,9 +8,10 @@ import numpy as np
 
 from docsort.common.errors import InputError
 from docsort.data.corpora.downloads import published_parts
-from docsort.data.corpus import Corpus, read_corpus
+from docsort.data.corpus import Corpus
 from docsort.data.options import ReadOptions
 from docsort.data.read.folders import locate
+from docsort.data.read.labelled import read_corpus
 from docsort.data.splits import hold_out, related_rows
 
 # For copies that come without a split. Seed 0 draws it, so every run has the same test rows.
@@ -21,7 +22,7 @@ def read_named(name: str, corpora_dir: str | Path | None = None) -> tuple[Corpus
     """The training and test rows, from `corpora_dir/name` or else from the publisher."""
     train, test = _local(name, Path(corpora_dir)) if corpora_dir else _published(name)
     if name == "hsi":
-        train = train.take(i for i, label in enumerate(train.labels) if label != "offensive")
+        train, test = _without_offensive(train), test and _without_offensive(test)
     if name == "reuters":
         train = _first_labels(train)
         if test:
@@ -47,11 +48,15 @@ def _local(name: str, corpora_dir: Path) -> tuple[Corpus, Corpus | None]:
 def _published(name: str) -> tuple[Corpus, Corpus | None]:
     def corpus(rows: list[tuple[str, Any]]) -> Corpus:
         texts, labels = map(list, zip(*rows, strict=True))
-        numbers = list(range(1, len(rows) + 1))
+        numbers: list[Any] = list(range(1, len(rows) + 1))
         return Corpus(texts, labels, isinstance(labels[0], list), None, numbers, ReadOptions())
 
     parts = {part: corpus(rows) for part, rows in published_parts(name).items()}
     return parts.get("all") or parts["train"], parts.get("test")
+
+
+def _without_offensive(corpus: Corpus) -> Corpus:
+    return corpus.take(i for i, label in enumerate(corpus.labels) if label != "offensive")
 
 
 def _first_labels(corpus: Corpus) -> Corpus:

@@ -1,7 +1,8 @@
 """The form in which every reader hands over its rows."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
@@ -10,16 +11,55 @@ CHUNK_CHARS = 20_000_000
 
 Schema = Mapping[str, Any]
 
+_DTYPES: list[tuple[set[str], Any]] = [
+    ({"str"}, pl.String),
+    ({"bool"}, pl.Boolean),
+    ({"int", "long"}, pl.Int64),
+    ({"int", "float"}, pl.Float64),
+    ({"float", "nan"}, pl.Float64),
+    ({"date"}, pl.Date),
+    ({"date", "datetime"}, pl.Datetime("us")),
+    ({"time"}, pl.Time),
+    ({"timedelta"}, pl.Duration("us")),
+    ({"list", "[str]"}, pl.List(pl.String)),
+    ({"list", "[int]", "[long]"}, pl.List(pl.Int64)),
+    ({"list", "[float]"}, pl.List(pl.Float64)),
+]
 
-class Chunk(NamedTuple):
-    """Consecutive rows. A reader yields at least one chunk, and all have the same columns.
 
-    `rows` are the numbers that the user sees. `typed` is false where the format has only text.
-    """
+class ErrorValue(str):
+    """A workbook's cell such as #N/A, which is no text and no label."""
+
+
+class Uncomputed(str):
+    """A workbook's formula that was saved without its value."""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Consecutive rows. A reader yields at least one chunk, and all have the same columns."""
 
     frame: pl.DataFrame
-    rows: Sequence[int]
-    typed: bool
+    rows: Sequence[int]  # The numbers that the user sees.
+    typed: bool  # False where the format has only text.
+    escaped: bool = False  # Whether a text like a formula may have an apostrophe before it.
+    number_formats: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # By column.
+
+
+def kind_of(value: Any, *, nested: bool = False) -> str:
+    """What decides the column types that can hold a value unchanged."""
+    if type(value) is int and abs(value) > 2**53:
+        return "long" if abs(value) < 2**63 else "huge"
+    if type(value) is float and value != value:  # A gap, which must not turn integers to floats.
+        return "nan"
+    if type(value) is list and value and not nested:
+        return f"[{','.join(sorted({kind_of(item, nested=True) for item in value}))}]"
+    return type(value).__name__
+
+
+def dtype_of(kinds: set[str]) -> Any:
+    """Mixed and nested values stay Python objects, and so stay unchanged."""
+    return next((dtype for fits, dtype in _DTYPES if kinds - {"NoneType"} <= fits), pl.Object)
 
 
 def chunked(

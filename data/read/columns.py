@@ -1,9 +1,7 @@
-"""Find the text, label and group columns of a table, and get the texts out."""
+"""Find the text, label and group columns of a table."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
 
 import polars as pl
 
@@ -11,96 +9,81 @@ from docsort.common.errors import InputError
 from docsort.common.messages import listing, log
 from docsort.data.labels import label_key
 from docsort.data.options import ReadOptions
+from docsort.data.read.names import LABEL_NAMES, OTHER_LABEL_NAMES, OTHER_TEXT_NAMES, name_key
+from docsort.data.read.own_output import OwnColumns, own_columns
+from docsort.data.read.request import Request
+from docsort.data.write.cells import cell_text
 
-_OTHER_TEXT_NAMES = frozenset(
-    {"texts", "body", "content", "document", "message", "review", "comment", "description"}
-    | {"sentence", "tweet", "utterance", "feedback", "abstract", "article"}
-)
-_LABEL_NAMES = frozenset({"label", "labels"})
-_OTHER_LABEL_NAMES = frozenset(
-    {"class", "classes", "category", "categories", "target", "topic", "topics", "tag", "tags"}
-    | {"intent", "sentiment"}
-)
-USUAL_NAMES = frozenset({"text"}) | _OTHER_TEXT_NAMES | _LABEL_NAMES | _OTHER_LABEL_NAMES
 _SAMPLE_ROWS = 2_000
 
 
-def name_key(name: str) -> str:
-    """A column's name without case, spaces, underscores, hyphens or a repeat's "(2)"."""
-    return re.sub(r" \(\d+\)$|[ _-]", "", label_key(name))
-
-
-def named_columns(options: ReadOptions) -> list[str]:
-    """Every column that the options name."""
-    names = (*options.text_columns, options.label_column, options.group_column)
-    return [name for name in names if name]
-
-
-def choose_columns(
-    frame: pl.DataFrame, source: str, options: ReadOptions, prefer: ReadOptions, *, labelled: bool
-) -> ReadOptions:
+def choose_columns(frame: pl.DataFrame, source: str, request: Request) -> ReadOptions:
     """Fill in the columns: the user's, else the preferred ones, else those that are evident."""
+    options, prefer, head = request.options, request.prefer, _head(frame)
+    own = own_columns(head)
 
-    def resolve(given: Sequence[str | None], preferred: Sequence[str | None], flag: str) -> list:
-        if any(given):
-            return [_require(frame, source, name, flag) for name in given if name]
-        found = [_matches(frame, name) for name in preferred if name]
+    def resolve(given: Sequence[str], preferred: Sequence[str], flag: str) -> list[str]:
+        if request.partial:
+            present = [name for name in given if _matches(frame, name)]
+            given = present or (() if flag == "--group-column" else given)
+        if given:
+            return list(dict.fromkeys(_require(frame, source, name, flag) for name in given))
+        found = [_users_column(frame, name, own) for name in preferred]
         return [names[0] for names in found] if all(len(names) == 1 for names in found) else []
 
     texts = resolve(options.text_columns, prefer.text_columns, "--text-column")
     labels, groups = [], []
-    if labelled:
-        labels = resolve([options.label_column], [prefer.label_column], "--label-column")
-        groups = resolve([options.group_column], [prefer.group_column], "--group-column")
+    if request.labelled:
+        labels = resolve(options.label_columns, prefer.label_columns, "--label-column")
+        named = ([name] if name else [] for name in (options.group_column, prefer.group_column))
+        groups = resolve(next(named), next(named), "--group-column")
     if not texts:
-        found = _text_candidates(_sample(frame, labels + groups))
+        found = _text_candidates(_without(head, [*labels, *groups, *own.all]))
         texts = [_only(found, frame, source, "text")]
-    if labelled and not labels:
-        labels = [_only(_label_candidates(_sample(frame, texts + groups)), frame, source, "label")]
-    if labels and labels[0] in texts:
+    if request.labelled and not labels:
+        others = _without(head, [*texts, *groups, *own.all])
+        if own.predicted:
+            found = _truth_candidates(others, head[own.predicted[0]], source)
+        else:
+            found = _label_candidates(others)
+        labels = [_only(found, frame, source, "label")]
+    if both := [name for name in labels if name in texts]:
         raise InputError(
-            f"{source}: column {labels[0]!r} cannot be both text and label. "
+            f"{source}: column {both[0]!r} cannot be both text and label. "
             "Change --text-column or --label-column."
         )
     if frame.width > 1:
-        label_note = f", labels from {labels[0]!r}" if labels else ""
+        label_note = f", labels from {listing(labels)}" if labels else ""
         log.info(f"{source}: text from {listing(texts)}{label_note}.")
     return replace(
         options,
         text_columns=tuple(texts),
-        label_column=next(iter(labels), None),
+        label_columns=tuple(labels),
         group_column=next(iter(groups), None),
     )
 
 
-def texts_of(frame: pl.DataFrame, source: str, columns: Sequence[str]) -> list[str]:
-    """One document for each row: its filled text cells, joined with a newline."""
-    parts = [
-        [cell if type(cell) is str else _as_text(cell, source, name) for cell in frame[name]]
-        for name in columns
-    ]
-    if len(parts) == 1:
-        return parts[0]
-    return ["\n".join(filter(None, cells)) for cells in zip(*parts, strict=True)]
+def _head(frame: pl.DataFrame) -> pl.DataFrame:
+    """The first rows, with a column of mixed values as text if most of them are."""
+    columns = frame.head(_SAMPLE_ROWS).to_dict()
+    for name, column in columns.items():
+        cells = column.to_list() if column.dtype == pl.Object else []
+        if sum(isinstance(cell, str | None) for cell in cells) * 2 > len(cells):
+            columns[name] = pl.Series(list(map(cell_text, cells)), dtype=pl.String)
+    return pl.DataFrame(columns)
 
 
-def _as_text(cell: Any, source: str, column: str) -> str:
-    if cell is None or (isinstance(cell, float) and cell != cell):
-        return ""
-    if isinstance(cell, list | pl.Series):
-        return " ".join(_as_text(part, source, column) for part in cell)
-    if isinstance(cell, dict | bytes):
-        raise InputError(
-            f"{source}: column {column!r} holds {'bytes' if isinstance(cell, bytes) else 'objects'}"
-            ", not text. Name a column of text with --text-column."
-        )
-    return str(cell)
+def _without(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
+    """`drop` would take a name such as "*" for a pattern."""
+    return pl.DataFrame({column.name: column for column in frame if column.name not in names})
 
 
-def _sample(frame: pl.DataFrame, without: list[str]) -> pl.DataFrame:
-    """The first rows of the other columns. `drop` would take a name such as "*" for a pattern."""
-    head = frame.head(_SAMPLE_ROWS)
-    return pl.DataFrame({column.name: column for column in head if column.name not in without})
+def _users_column(frame: pl.DataFrame, name: str, own: OwnColumns) -> list[str]:
+    """Where docsort's output has taken a column's name, the column has "input_" before it."""
+    found = _matches(frame, name)
+    if found and all(column in own.all for column in found):
+        found = _matches(frame, f"input_{name}")
+    return [column for column in found if column not in own.all]
 
 
 def _matches(frame: pl.DataFrame, name: str) -> list[str]:
@@ -134,14 +117,14 @@ def _only(found: list[str], frame: pl.DataFrame, source: str, role: str) -> str:
 def _text_candidates(sample: pl.DataFrame) -> list[str]:
     if plain := _called(sample, {"text"}):
         return plain
-    labels = _called(sample, _LABEL_NAMES | _OTHER_LABEL_NAMES)
+    labels = _called(sample, LABEL_NAMES | OTHER_LABEL_NAMES)
     strings = {
         column.name: column.rename("cells")  # Series methods also take some names for patterns.
         for column in sample
         if column.dtype == pl.String and column.name not in labels
     }
     prose = [name for name, column in strings.items() if _is_prose(column)]
-    named = _called(sample, _OTHER_TEXT_NAMES)
+    named = _called(sample, OTHER_TEXT_NAMES)
     words = [name for name, column in strings.items() if column.str.contains(r"^\D+$").any()]
     # A column called "document" may hold file names, so a name alone loses to running text.
     return [name for name in named if name in prose] or prose or named or words
@@ -155,14 +138,39 @@ def _is_prose(column: pl.Series) -> bool:
 
 
 def _label_candidates(sample: pl.DataFrame) -> list[str]:
-    if named := _called(sample, _LABEL_NAMES) or _called(sample, _OTHER_LABEL_NAMES):
+    if named := _called(sample, LABEL_NAMES) or _called(sample, OTHER_LABEL_NAMES):
         return named
-    values = {
-        column.name: [str(cell) for cell in column.to_list() if cell not in (None, "")]
-        for column in sample
-        if not column.dtype.is_temporal()
-    }
-    filled = [name for name, cells in values.items() if cells]
+    values = {column.name: _values(column) for column in sample if not column.dtype.is_temporal()}
+    filled = [name for name, cells in values.items() if cells and name_key(name) != "suggestion"]
     if len(filled) == 1:
         return filled
     return [name for name in filled if len(set(values[name])) < 0.8 * len(values[name])]
+
+
+def _truth_candidates(sample: pl.DataFrame, predicted: pl.Series, source: str) -> list[str]:
+    """Beside predictions, the columns with a label's name or with mostly the predicted classes."""
+    classes = set(map(label_key, _values(predicted)))
+    values = {column.name: _values(column) for column in sample}
+    alike = [
+        name
+        for name, cells in values.items()
+        if sum(label_key(cell[:200]) in classes for cell in cells) * 2 > len(cells)
+    ]
+    usual = _called(sample, LABEL_NAMES | OTHER_LABEL_NAMES | {"inputlabel", "inputlabels"})
+    named = [name for name in usual if values[name]]
+    # Any column of counts or flags holds classes such as 0 and 1, so these need the name too.
+    if all(key.isdigit() or key in ("true", "false", "yes", "no") for key in classes):
+        alike = [name for name in alike if name in named]
+    elif "input_label" in named and "input_label" not in alike:
+        alike.append("input_label")
+    if not (alike or named):
+        raise InputError(
+            f"{source}: the column {predicted.name!r} holds docsort's own predictions. Name the "
+            f"column of true labels with --label-column; if you have corrected {predicted.name!r} "
+            f"itself, pass --label-column {predicted.name}."
+        )
+    return alike or named
+
+
+def _values(column: pl.Series) -> list[str]:
+    return [text for cell in column.to_list() if (text := cell_text(cell))]

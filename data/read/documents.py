@@ -1,14 +1,17 @@
 """Read documents to predict, a batch at a time."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import Any
 
 import polars as pl
 
 from docsort.data.options import ReadOptions
-from docsort.data.read.chunks import CHUNK_ROWS
+from docsort.data.read.chunks import CHUNK_ROWS, Schema
 from docsort.data.read.reader import read_rows
+from docsort.data.read.request import Paths, Request, as_paths, check_all_found
+from docsort.data.write.cells import NumberFormats
 
 
 @dataclass(frozen=True)
@@ -17,20 +20,53 @@ class Batch:
 
     table: pl.DataFrame
     texts: list[str]
+    number_formats: NumberFormats = field(default_factory=dict)
 
 
 def read_documents(
-    source: str | Path,
+    sources: Paths,
     options: ReadOptions,
     *,
     prefer: ReadOptions | None = None,
     batch_rows: int = CHUNK_ROWS,
 ) -> Iterator[Batch]:
-    """Yield every row of a file, a folder or standard input ("-"), in order.
+    """Yield every row of some files, folders or standard input ("-"), in order.
 
-    Batches have at most `batch_rows` rows. An input without rows gives one empty batch, which
-    carries the columns. `prefer` holds the columns that a model was trained on.
+    Batches have at most `batch_rows` rows, and the columns of all the inputs. An input without rows
+    gives one empty batch. `prefer` holds the columns that a model was trained on.
     """
-    for chunk, texts, _ in read_rows(source, options, prefer, labelled=False):
-        for start in range(0, max(len(texts), 1), batch_rows):
-            yield Batch(chunk.frame.slice(start, batch_rows), texts[start : start + batch_rows])
+    paths = as_paths(sources)
+    request = Request(options, prefer or ReadOptions(), partial=len(paths) > 1)
+    readers = [read_rows(path, request) for path in paths]
+    firsts = [next(reader) for reader in readers]
+    check_all_found(ReadOptions(options.text_columns), [chosen for _, _, chosen in firsts])
+    schema = _union([chunk.frame for chunk, _, _ in firsts])
+    for reader in readers:
+        for chunk, texts, _ in chain([firsts.pop(0)], reader):
+            frame = _widen(chunk.frame, schema) if len(paths) > 1 else chunk.frame
+            for start in range(0, max(len(texts), 1), batch_rows):
+                part = slice(start, start + batch_rows)
+                formats = {name: codes[part] for name, codes in chunk.number_formats.items()}
+                yield Batch(frame.slice(start, batch_rows), texts[part], formats)
+
+
+def _union(frames: Sequence[pl.DataFrame]) -> Schema:
+    """A column whose type differs between files holds Python objects, and so stays unchanged."""
+    schema: dict[str, Any] = {}
+    for frame in frames:
+        for name, dtype in frame.schema.items():
+            schema[name] = dtype if schema.get(name, dtype) == dtype else pl.Object
+    return schema
+
+
+def _widen(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    own = frame.to_dict()
+
+    def column(name: str, dtype: Any) -> pl.Series:
+        if name not in own:
+            return pl.Series([None] * frame.height, dtype=dtype)
+        return (
+            own[name] if own[name].dtype == dtype else pl.Series(own[name].to_list(), dtype=dtype)
+        )
+
+    return pl.DataFrame({name: column(name, dtype) for name, dtype in schema.items()})

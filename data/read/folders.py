@@ -2,17 +2,21 @@
 
 import os
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 import polars as pl
 
 from docsort.common.errors import InputError
 from docsort.common.messages import listing, log
+from docsort.data.formats import format_of
+from docsort.data.limits import check_length
 from docsort.data.read.chunks import Chunk, chunked
+from docsort.data.read.decoding import detect_shared_encoding, is_legacy
 from docsort.data.read.source import open_source, reading
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"}
-_DATA_SUFFIXES = {".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".gz"}
+_SHORT_BYTES = 1_000  # Too few to show an encoding without the other files.
 
 
 def locate(path: str | Path) -> tuple[Path, Path | None]:
@@ -43,17 +47,33 @@ def read_folder(folder: Path, encoding: str | None, *, labelled: bool) -> Iterat
         if loose:
             log.warning(f"{folder}: left out files in no class folder: {listing(loose)}.")
 
+    @cache
+    def shared_encoding() -> str | None:
+        found = detect_shared_encoding(file.read_bytes() for file in files if file.is_file())
+        if found:
+            log.info(f"{folder}: short files are read as {found}. --encoding names another.")
+        return found
+
     def cells(file: Path) -> list[str]:
         name = _relative(file, folder)
-        return [name, read_text(file, encoding), name.partition("/")[0]]
+        short = not encoding and file.is_file() and file.stat().st_size < _SHORT_BYTES
+        shared = shared_encoding() if short and is_legacy(file.read_bytes()) else None
+        text = read_text(file, encoding or shared)
+        return [name, text, name.partition("/")[0]]
 
     columns = ["path", "text", "label"] if labelled else ["path", "text"]
     return chunked(enumerate(map(cells, files), 1), dict.fromkeys(columns, pl.String))
 
 
 def read_text(file: Path, encoding: str | None = None) -> str:
-    with open_source(file, encoding) as source, source.open() as text:
-        return text.read() if source.head else ""  # `head` refuses a file that is not text.
+    """A whole file as one document."""
+    with reading(file), open_source(file, encoding) as source:
+        if not source.head:  # It refuses a file that is not text.
+            return ""
+        with source.open() as stream:
+            text = stream.read()
+    check_length(len(text), source.name)
+    return text
 
 
 def _relative(file: Path, folder: Path) -> str:
@@ -88,7 +108,7 @@ def _part(folder: Path, name: str) -> Path | None:
         and (
             any(child.is_dir() for child in _entries(entry))
             if entry.is_dir()
-            else entry.suffix.lower() in _DATA_SUFFIXES
+            else format_of(entry) or entry.suffix.lower() == ".gz"
         )
     ]
     if len(found) > 1:

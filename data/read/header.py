@@ -8,11 +8,15 @@ from dataclasses import dataclass
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, listing, log
 from docsort.data.labels import tidy
-from docsort.data.read.columns import USUAL_NAMES, name_key
+from docsort.data.read.names import USUAL_NAMES, name_key
 
 SAMPLE_ROWS = 500
 _TITLE_ROWS = 30
 _NAME_CHARS = 300
+_MOST_TITLES = 3  # Above a single column, where a title looks like any other row.
+_HEADING = re.compile(
+    r"(\w+[ _])?(text|note|comment|message|description|feedback|body|summary)s?", re.IGNORECASE
+)
 
 Row = Sequence[str]
 
@@ -40,7 +44,7 @@ def named_row(rows: Sequence[Row], wanted: Collection[str]) -> tuple[int, int]:
         if (
             hits
             and (len(hits), filled(row)) > best
-            and (_is_title(rows[:index], row) or (is_certain and len(hits) > 1))
+            and (_is_title(rows[:index], row, is_certain) or (is_certain and len(hits) > 1))
         ):
             best, best_index = (len(hits), filled(row)), index
             if is_certain:
@@ -54,10 +58,17 @@ def find_header(rows: Sequence[Row], source: str, wanted: Collection[str]) -> He
     if not hits:
         usual = commonest(filled(row) for row in rows if filled(row))
         index = next(i for i, row in enumerate(rows) if filled(row) > usual / 2)
-    if title := [row for row in rows[:index] if filled(row)]:
-        first = next(cell for cell in title[0] if cell.strip())
+    has_header = bool(hits) or _is_header(rows, index, source, wanted)
+    if title := [number for number in range(index) if filled(rows[number])]:
+        for number in title:
+            if not has_header or _is_data(rows, number, index):
+                raise InputError(
+                    f"{source}, row {number + 1}: {listing(rows[number])} may be a title or data. "
+                    "Put a header in the first row."
+                )
+        first = next(cell for cell in rows[title[0]] if cell.strip())
         log.info(f"{source}: skipped {counted(len(title), 'title row')}, from {listing([first])}.")
-    if hits or _is_header(rows, index, source, wanted):
+    if has_header:
         cells, start = list(rows[index]), index + 1
     else:
         log.info(f"{source} has no header row, so its columns are column_1, column_2 and so on.")
@@ -89,13 +100,27 @@ def _recurs(rows: Sequence[Row], index: int, place: int) -> bool:
     )
 
 
-def _is_title(above: Sequence[Row], header: Row) -> bool:
-    """Whether the rows above are set off by a blank row, or are narrow, comments or "Key:" rows."""
-    if above and not filled(above[-1]) and len(above) <= 10:
+def _is_remark(row: Row) -> bool:
+    return row[0].startswith("#") or row[0].rstrip().endswith(":")
+
+
+def _is_title(above: Sequence[Row], header: Row, is_certain: bool) -> bool:
+    """Whether the rows above are narrow, are remarks, or are few and set off by a blank row."""
+    wide = [row for row in above if filled(row) >= filled(header) and not _is_remark(row)]
+    if not wide:
         return True
-    return all(
-        filled(row) < filled(header) or row[0].startswith("#") or row[0].rstrip().endswith(":")
-        for row in above
+    if filled(above[-1]) or any(_HEADING.fullmatch(cell.strip()) for cell in wide[0]):
+        return False
+    return len(wide) <= (_MOST_TITLES if is_certain else 1)
+
+
+def _is_data(rows: Sequence[Row], index: int, header: int) -> bool:
+    """Whether a row above the header is as wide as it, and shares a value with the rows below."""
+    row, below = rows[index], rows[header + 1 :]
+    return (
+        filled(row) >= filled(rows[header]) > 1
+        and not _is_remark(row)
+        and any(_recurs([row, *below], 0, place) for place in range(len(row)))
     )
 
 
@@ -110,6 +135,8 @@ def _is_header(rows: Sequence[Row], index: int, source: str, wanted: Collection[
         return True
     if any(re.fullmatch(r"column\d+", name_key(name)) for name in wanted):
         return False
+    if any(_HEADING.fullmatch(cell.strip()) for cell in row):
+        return True
     raise InputError(
         f"{source}: the first row, {listing(row)}, may be a header or data. Pass --text-column "
         "with the text's name in that row, or with column_1 (column_2...) if it is data."

@@ -10,23 +10,13 @@ from typing import Any
 import polars as pl
 
 from docsort.common.errors import InputError
-from docsort.data.read.chunks import Chunk, Schema, chunked
+from docsort.data.read.chunks import Chunk, Schema, chunked, dtype_of, kind_of
 from docsort.data.read.source import Source
 
 Record = tuple[int, dict[str, Any]]
 
 _DECODER = json.JSONDecoder(strict=False)  # A typed tab inside a string is harmless.
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
-_DTYPES: list[tuple[set[str], Any]] = [
-    ({"str"}, pl.String),
-    ({"bool"}, pl.Boolean),
-    ({"int", "long"}, pl.Int64),
-    ({"int", "float"}, pl.Float64),
-    ({"float", "nan"}, pl.Float64),
-    ({"list", "[str]"}, pl.List(pl.String)),
-    ({"list", "[int]", "[long]"}, pl.List(pl.Int64)),
-    ({"list", "[float]"}, pl.List(pl.Float64)),
-]
 
 
 def looks_like_json(source: Source) -> bool:
@@ -59,7 +49,7 @@ def _line_records(source: Source) -> Iterator[Record]:
 def _document_records(source: Source) -> list[Record]:
     with source.open() as file:
         value = _decode(file.read(), source, 1)
-    if isinstance(value, dict) and source.suffix == ".json":
+    if isinstance(value, dict) and source.format == "json":
         value = _unwrap(value, source)
     items = value if isinstance(value, list) else [value]
     return [(row, _record(item, source, row)) for row, item in enumerate(items, 1)]
@@ -68,7 +58,7 @@ def _document_records(source: Source) -> list[Record]:
 def _unwrap(value: dict[str, Any], source: Source) -> list[Any]:
     """The rows of {"data": [rows]}, or of an object of columns such as pandas writes."""
     columns = list(value.values())
-    arrays = [key for key, item in value.items() if _kind(item) == "[dict]"]
+    arrays = [key for key, item in value.items() if kind_of(item) == "[dict]"]
     if len(arrays) > 1:
         raise InputError(f"{source.name} has rows under each of {arrays}. Save one array per file.")
     if arrays:
@@ -115,22 +105,8 @@ def _record(value: Any, source: Source, row: int) -> dict[str, Any]:
 
 
 def _schema(records: Iterable[Record]) -> Schema:
-    """A type for each key. Mixed and nested values stay Python objects, and so stay unchanged."""
     kinds = defaultdict[str, set[str]](set)
     for _, record in records:
         for key, value in record.items():
-            kinds[key].add(_kind(value))
-    return {
-        key: next((dtype for fits, dtype in _DTYPES if seen - {"NoneType"} <= fits), pl.Object)
-        for key, seen in kinds.items()
-    }
-
-
-def _kind(value: Any, *, nested: bool = False) -> str:
-    if type(value) is int and abs(value) > 2**53:
-        return "long" if abs(value) < 2**63 else "huge"
-    if type(value) is float and value != value:  # A gap, which must not turn integers to floats.
-        return "nan"
-    if type(value) is list and value and not nested:
-        return f"[{','.join(sorted({_kind(item, nested=True) for item in value}))}]"
-    return type(value).__name__
+            kinds[key].add(kind_of(value))
+    return {key: dtype_of(seen) for key, seen in kinds.items()}

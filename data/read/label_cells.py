@@ -1,46 +1,27 @@
-"""Turn the cells of a label column into classes."""
+"""Turn the cells of the label columns into classes."""
 
-import ast
-import json
-import re
-from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from docsort.common.errors import InputError
-from docsort.common.messages import listing, log
+from docsort.common.messages import listing
 from docsort.data.labels import WHOLE_NUMBER, Label, label_key, tidy
-
-_LIST = re.compile(r"\s*[\[({](.*)[\])}]\s*", re.DOTALL)
-_ITEM = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[^,\s][^,]*""")
-_EVIDENT_LIST = re.compile(r"""\s*(\[\s*(['"].*|.*,.*)?\]|[({]\s*['"].*[)}]|\{.*,.*\})\s*""", re.S)
+from docsort.data.read.label_lists import is_missing
+from docsort.data.spellings import merge_spellings
 
 
-def split_lists(cells: list[Any], separator: str | None) -> tuple[list[Any], bool]:
-    """Each cell as a label or, if the column is multi-label, a list; None where it is missing."""
-    texts = {cell for cell in cells if isinstance(cell, str)}
-    written = any(map(_EVIDENT_LIST.fullmatch, texts))
-    blank = {text for text in texts if not tidy(text)}
-
-    def is_missing(cell: Any) -> bool:
-        return cell in blank if isinstance(cell, str) else cell is None or cell != cell
-
-    if not (separator or written or any(isinstance(cell, list) for cell in cells)):
-        return [None if is_missing(cell) else cell for cell in cells], False
-
-    def as_list(cell: Any) -> list[Any]:
-        if isinstance(cell, str) and written and (inside := _LIST.fullmatch(cell)):
-            cell = [_unquote(item) for item in _ITEM.findall(inside[1])]
-        elif isinstance(cell, str) and separator:
-            cell = [item.strip() for item in cell.split(separator)]
-        items = cell if isinstance(cell, list) else [cell]
-        return [item for item in items if not is_missing(item) and tidy(str(item))]
-
-    return [None if is_missing(cell) else as_list(cell) for cell in cells], True
+def as_list(*cells: Any) -> list[Any] | None:
+    """The labels in a row's cells, each a label or a list. None if every cell is missing."""
+    if all(cell is None for cell in cells):
+        return None
+    items = [item for cell in cells for item in (cell if isinstance(cell, list) else [cell])]
+    return [item for item in items if not is_missing(item)]
 
 
-def unify(labels: Sequence[Any], source: str, *, typed: bool) -> list[Label]:
-    """Give the labels one type, and each class its commonest spelling."""
+def unify(
+    labels: Sequence[Any], texts: Sequence[str], source: str, *, typed: bool, exact: bool | None
+) -> tuple[list[Label], bool | None]:
+    """Give the labels one type and each class one spelling, and say whether they are exact."""
     types = set(map(type, labels))
     if types & {dict, list, bytes}:
         raise InputError(
@@ -48,15 +29,17 @@ def unify(labels: Sequence[Any], source: str, *, typed: bool) -> list[Label]:
             "Name another column with --label-column."
         )
     if types in ({int}, {float}, {bool}):
-        return list(labels)
+        return list(labels), exact
     if types == {int, float}:
-        return [float(label) for label in labels]
-    texts = list(map(str, labels))
-    spellings = _commonest_spellings(Counter(texts), source)
-    if (not typed or int in types) and all(map(WHOLE_NUMBER.fullmatch, spellings.values())):
-        numbers = {text: int(label_key(text)) for text in spellings}
-        return [numbers[text] for text in texts]
-    return [spellings[text] for text in texts]
+        return [float(label) for label in labels], exact
+    names = list(map(str, labels))
+    spellings, exact = merge_spellings(names, texts, exact, source)
+    classes: dict[str, Any] = {k: v if exact else tidy(v) for k, v in spellings.items()}
+    if (not typed or int in types) and all(map(WHOLE_NUMBER.fullmatch, classes.values())):
+        numbers = {name: int(label_key(name)) for name in classes}
+        if not exact or all(str(number) == name for name, number in numbers.items()):
+            classes = numbers
+    return [classes[name] for name in names], exact
 
 
 def check_not_indicators(lists: Sequence[Sequence[Label]], source: str) -> None:
@@ -67,46 +50,3 @@ def check_not_indicators(lists: Sequence[Sequence[Label]], source: str) -> None:
             f"{source}: the labels are rows of zeros and ones, such as {listing([lists[0]])}. "
             "List the names of each row's classes instead."
         )
-
-
-def warn_if_joined(labels: Sequence[Label], source: str) -> None:
-    """Point out a class such as "a|b" where "a" and "b" are classes too."""
-    classes = [label for label in dict.fromkeys(labels) if isinstance(label, str)]
-    keys = set(map(label_key, classes))
-    for separator in "|;,":
-        for label in classes:
-            if separator in label and all(label_key(x) in keys for x in label.split(separator)):
-                log.warning(
-                    f"{source}: {label!r} is read as one class. If it is a list of labels, pass "
-                    f"--label-separator '{separator}'."
-                )
-                return
-
-
-def _unquote(item: str) -> str:
-    try:
-        if item[0] in "'\"":
-            return json.loads(item) if item[0] == '"' else str(ast.literal_eval(item))
-    except (SyntaxError, ValueError):
-        return item.strip("'\"")
-    return item.strip()
-
-
-def _commonest_spellings(counts: Counter[str], source: str) -> dict[str, str]:
-    classes = defaultdict[str, list[str]](list)
-    for text in counts:
-        classes[label_key(text)].append(text)
-    spellings, merges = {}, []
-    for texts in classes.values():
-        votes = Counter[str]()
-        for text in texts:
-            votes[tidy(text)] += counts[text]
-        # A tie goes to the plainest spelling, whatever the order of the rows.
-        best = max(votes, key=lambda text: (votes[text], text.isascii(), -len(text), text))
-        spellings.update(dict.fromkeys(texts, best))
-        if len(texts) > 1:
-            merges.append(f"{listing(texts)} are the one class {best!r}")
-    if merges:
-        more = f"; likewise {len(merges) - 5:,} more" if len(merges) > 5 else ""
-        log.info(f"{source}: merged labels: {'; '.join(merges[:5])}{more}.")
-    return spellings

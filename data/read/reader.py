@@ -1,60 +1,70 @@
 """The one reading path: any supported input to chunks of rows and their texts."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import polars as pl
 
 from docsort.common.errors import InputError
 from docsort.common.messages import log
+from docsort.data.formulas import unescape
 from docsort.data.limits import check_texts
 from docsort.data.options import ReadOptions
 from docsort.data.read.chunks import CHUNK_ROWS, Chunk, chunked
-from docsort.data.read.columns import choose_columns, named_columns, texts_of
-from docsort.data.read.delimited import Dialect, read_delimited, sniff
+from docsort.data.read.columns import choose_columns
+from docsort.data.read.delimited import read_delimited
+from docsort.data.read.dialects import Dialect, sniff
 from docsort.data.read.folders import read_folder
 from docsort.data.read.jsonrows import looks_like_json, read_json
 from docsort.data.read.lines import looks_like_fasttext, read_fasttext, read_plain
+from docsort.data.read.own_output import is_own_header
+from docsort.data.read.request import Request
 from docsort.data.read.source import Source, open_source, reading, source_name
-from docsort.data.read.workbook import read_workbook
+from docsort.data.read.values import texts_of
 
 
-def read_rows(
-    path: str | Path, options: ReadOptions, prefer: ReadOptions | None, *, labelled: bool
-) -> Iterator[tuple[Chunk, list[str], ReadOptions]]:
+def read_rows(path: str | Path, request: Request) -> Iterator[tuple[Chunk, list[str], ReadOptions]]:
     """Yield each chunk with its texts, and the options with the chosen columns filled in."""
-    name, prefer, chosen = source_name(path), prefer or ReadOptions(), None
+    name, chosen = source_name(path), None
     with reading(path):
-        for chunk in _read_chunks(path, options, prefer, labelled):
-            chosen = chosen or choose_columns(chunk.frame, name, options, prefer, labelled=labelled)
-            texts = texts_of(chunk.frame, name, chosen.text_columns)
+        for chunk in _read_chunks(path, request):
+            if chunk.escaped and is_own_header(chunk.frame.columns):
+                chunk = _unescaped(chunk)
+            chosen = chosen or choose_columns(chunk.frame, name, request)
+            texts = texts_of(chunk, name, chosen.text_columns)
             check_texts(texts, chunk.rows, name)
             yield chunk, texts, chosen
 
 
-def _read_chunks(
-    path: str | Path, options: ReadOptions, prefer: ReadOptions, labelled: bool
-) -> Iterator[Chunk]:
+def _unescaped(chunk: Chunk) -> Chunk:
+    names = unescape(pl.Series(chunk.frame.columns))
+    frame = pl.DataFrame(dict(zip(names, map(unescape, chunk.frame), strict=True)))
+    return replace(chunk, frame=frame, escaped=False)
+
+
+def _read_chunks(path: str | Path, request: Request) -> Iterator[Chunk]:
+    encoding = request.options.encoding
     if Path(path).is_dir():
-        yield from read_folder(Path(path), options.encoding, labelled=labelled)
+        yield from read_folder(Path(path), encoding, labelled=request.labelled)
         return
-    wanted = named_columns(options) + named_columns(prefer)
-    with open_source(path, options.encoding) as source:
-        if source.suffix == ".parquet" or source.starts_with(b"PAR1\x15"):
+    with open_source(path, encoding) as source:
+        if source.format == "parquet" or source.starts_with(b"PAR1\x15"):
             yield from _read_parquet(source)
-        elif source.suffix == ".xlsx" or source.starts_with(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-            yield from read_workbook(source, wanted)
+        elif source.format == "xlsx" or source.starts_with(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
+            from docsort.data.read.workbook import read_workbook
+
+            yield from read_workbook(source, request)
         else:
-            yield from _read_text(source, options, wanted, labelled)
+            yield from _read_text(source, request)
 
 
-def _read_text(
-    source: Source, options: ReadOptions, wanted: list[str], labelled: bool
-) -> Iterator[Chunk]:
-    if source.encoding == "cp1252" and not options.encoding:
-        log.info(f"{source.name} is not UTF-8: read as Windows-1252. --encoding names another.")
-    is_table = source.suffix in (".csv", ".tsv")
-    is_json = source.suffix in (".json", ".jsonl", ".ndjson")
+def _read_text(source: Source, request: Request) -> Iterator[Chunk]:
+    options, wanted, labelled = request.options, request.names, request.labelled
+    if source.head and not options.encoding and not source.encoding.startswith("utf"):
+        log.info(f"{source.name} is read as {source.encoding}. --encoding names another encoding.")
+    is_table = source.format in ("csv", "tsv")
+    is_json = source.format in ("json", "jsonl")
     if not source.head.strip():
         if labelled:
             raise InputError(f"{source.name} is empty. Export it again.")

@@ -3,7 +3,6 @@
 import gzip
 import io
 import sys
-import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -12,13 +11,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import IO
 
-import charset_normalizer
-
 from docsort.common.errors import InputError
+from docsort.data.formats import format_of
 from docsort.data.limits import check_unpacked
+from docsort.data.read.decoding import DETECTION_BYTES, detect_encoding
+from docsort.data.scratch import scratch_folder
 
-# In order of preference: text that is valid UTF-8 is hardly ever anything else.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK = 2**16
 HEAD_CHARS = 2**16
 
@@ -29,35 +27,31 @@ class Source:
 
     path: Path
     name: str
-    suffix: str = ""
+    format: str | None = None
     given_encoding: str | None = None
 
-    def starts_with(self, *signatures: bytes) -> bool:
+    def first_bytes(self, number: int) -> bytes:
         with self.path.open("rb") as file:
-            return file.read(8).startswith(signatures)
+            return file.read(min(number, self.path.stat().st_size))
+
+    def starts_with(self, *signatures: bytes) -> bool:
+        return self.first_bytes(8).startswith(signatures)
 
     @cached_property
     def encoding(self) -> str:
-        if self.given_encoding:
-            return self.given_encoding
-        sample = self._first_non_ascii_block()
-        if not sample:
-            return "utf_8"
-        matches = charset_normalizer.from_bytes(
-            sample, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-        )
-        if not matches:
-            raise self._not_text()
-        return min((match.encoding for match in matches), key=_ENCODINGS.index)
+        return self.given_encoding or detect_encoding(self.first_bytes(DETECTION_BYTES), self.name)
 
     @cached_property
     def head(self) -> str:
         """The start of the text, to tell its format by."""
-        with self.open() as file:
-            head = file.read(HEAD_CHARS)
-        if head.startswith("%PDF-") or head.count("\0") > max(3, len(head) // 100):
-            raise self._not_text()
-        return head
+        if not self.starts_with(b"%PDF-"):
+            with self.open() as file:
+                head = file.read(HEAD_CHARS)
+            if head.count("\0") <= max(3, len(head) // 100):
+                return head
+        raise InputError(
+            f"{self.name} is not text. Convert it to text, or name its encoding with --encoding."
+        )
 
     @contextmanager
     def open(self, newline: str = "") -> Iterator[IO[str]]:
@@ -81,21 +75,6 @@ class Source:
         with self.open("\r" if "\r" in self.head and "\n" not in self.head else "\n") as file:
             for number, line in enumerate(file, 1):
                 yield number, line.rstrip("\r\n")
-
-    def _first_non_ascii_block(self) -> bytes:
-        with self.path.open("rb") as file:
-            while (block := file.read(_BLOCK)) and block.isascii():
-                pass
-            sample = bytearray(block)
-            while not sample[-2:].isascii() and (more := file.read(2)):  # Finish the character.
-                sample += more
-        return bytes(sample)
-
-    def _not_text(self) -> InputError:
-        return InputError(
-            f"{self.name} is not UTF-8, UTF-16 or Windows-1252 text. Convert it to text, or name "
-            "its encoding with --encoding (such as utf-16-le, latin-1 or shift_jis)."
-        )
 
     def _undecodable(self, error: UnicodeError) -> InputError:
         where = ""
@@ -127,9 +106,10 @@ def reading(path: str | Path) -> Iterator[None]:
 def open_source(path: str | Path, encoding: str | None) -> Iterator[Source]:
     """Open a file, or standard input for "-". Pipes and gzip go through a temporary file."""
     name, file = source_name(path), Path(path)
-    suffix = Path(file.name.lower().removesuffix(".gz")).suffix
     with ExitStack() as stack:
         if str(path) == "-":
+            if sys.stdin is None or sys.stdin.closed:
+                raise InputError("Standard input is closed. Pipe the text in, or name a file.")
             file = _spool(sys.stdin.buffer, name, stack)
         elif not file.is_file():
             file = _spool(stack.enter_context(file.open("rb")), name, stack)
@@ -138,12 +118,11 @@ def open_source(path: str | Path, encoding: str | None) -> Iterator[Source]:
                 file = _spool(stack.enter_context(gzip.open(file)), name, stack)
             except (EOFError, gzip.BadGzipFile, zlib.error) as error:
                 raise InputError(f"{name} is a damaged gzip file. Copy it again.") from error
-        yield Source(file, name, suffix, encoding)
+        yield Source(file, name, format_of(path), encoding)
 
 
 def _spool(stream: IO[bytes] | io.BufferedIOBase, name: str, stack: ExitStack) -> Path:
-    folder = tempfile.TemporaryDirectory(prefix="docsort-", ignore_cleanup_errors=True)
-    path = Path(stack.enter_context(folder)) / "input"
+    path = stack.enter_context(scratch_folder()) / "input"
     with path.open("wb") as copy:
         while block := stream.read(_BLOCK):
             check_unpacked(copy.tell() + len(block), name)

@@ -1,89 +1,165 @@
-"""Excel workbooks."""
+"""Excel workbooks, cell by cell, so that each value keeps its type and its number format."""
 
+import re
+import warnings
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
+from typing import IO, Any
 
-import fastexcel
 import polars as pl
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from docsort.common.errors import InputError
-from docsort.common.messages import listing, log
+from docsort.common.messages import listing
 from docsort.data.limits import check_unpacked
-from docsort.data.read.chunks import CHUNK_ROWS, Chunk
-from docsort.data.read.header import SAMPLE_ROWS, filled, find_header, named_row
+from docsort.data.read.chunks import CHUNK_ROWS, Chunk, ErrorValue, Uncomputed, dtype_of, kind_of
+from docsort.data.read.header import SAMPLE_ROWS, find_header
+from docsort.data.read.names import name_key
+from docsort.data.read.request import Request
+from docsort.data.read.sheets import choose_sheet
 from docsort.data.read.source import Source
 
+Grid = list[list[Any]]
+Formats = dict[tuple[int, int], str]  # By row and column, from 0.
 
-def read_workbook(source: Source, wanted: Collection[str]) -> Iterator[Chunk]:
+_ZERO_PADDED = re.compile("00+")
+# The calculation id in the workbooks of XlsxWriter, which gives every formula the value 0.
+_NEVER_CALCULATED = 124519
+
+
+def read_workbook(source: Source, request: Request) -> Iterator[Chunk]:
     try:
-        if source.starts_with(b"PK"):
-            with zipfile.ZipFile(source.path) as archive:
-                check_unpacked(sum(part.file_size for part in archive.infolist()), source.name)
-        frame, rows = _read_table(fastexcel.read_excel(source.path.read_bytes()), source, wanted)
-    except (fastexcel.FastExcelError, zipfile.BadZipFile) as error:
+        with source.path.open("rb") as file:
+            parts = zipfile.ZipFile(file).infolist() if source.starts_with(b"PK") else []
+            check_unpacked(sum(part.file_size for part in parts), source.name)
+            file.seek(0)
+            sheet = _open_sheet(CalamineWorkbook.from_filelike(file), source.name, request)
+            grid, formats = _values(sheet), {}
+            is_xlsx = any(part.filename == "xl/workbook.xml" for part in parts)
+            plain = all(type(cell) is str for row in grid for cell in row)
+            if is_xlsx and not plain:
+                formats = _add_formulas_and_formats(grid, file, sheet.name)
+    except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{source.name} is not a workbook that can be opened. If it is a zip archive, unpack "
             "it; if it is damaged or has a password, save it again as plain .xlsx or CSV."
         ) from error
-    for start in range(0, max(frame.height, 1), CHUNK_ROWS):
-        yield Chunk(frame.slice(start, CHUNK_ROWS), rows[start : start + CHUNK_ROWS], typed=True)
-
-
-def _read_table(
-    book: fastexcel.ExcelReader, source: Source, wanted: Collection[str]
-) -> tuple[pl.DataFrame, list[int]]:
-    sheet, texts = _choose_sheet(book, source.name, wanted)
-    header = find_header(_first_rows(texts), source.name, wanted)
-    texts = texts.slice(header.start)
-    values = book.load_sheet(
-        sheet, header_row=None, skip_rows=header.start, schema_sample_rows=None
-    ).to_polars()
-    columns = {}
-    for place, column in enumerate(texts):
-        name = header.names[place] if place < len(header.names) else f"column_{place + 1}"
-        if column.count() or not name.startswith("column_"):
-            columns[name] = _with_type(column, values.get_column(column.name, default=column))
-    frame = pl.DataFrame(columns)
-    rows = pl.int_range(header.start + 1, header.start + 1 + frame.height, eager=True)
-    if frame.width == 1:  # With one column, a blank row is an empty document.
-        return frame, rows.to_list()
-    used = texts.select(pl.any_horizontal(pl.all().str.strip_chars() != "")).to_series()
-    return frame.filter(used), rows.filter(used).to_list()
-
-
-def _choose_sheet(
-    book: fastexcel.ExcelReader, source: str, wanted: Collection[str]
-) -> tuple[str, pl.DataFrame]:
-    """The one visible sheet with the best claim to be the data, and its cells as text."""
-    tables, claims = {}, {}
-    for name in book.sheet_names:
-        sheet = book.load_sheet(name, header_row=None, skip_rows=0, dtypes="string")
-        table = sheet.to_polars()
-        rows = _first_rows(table)
-        if sheet.visible == "visible" and any(map(filled, rows)):
-            tables[name] = table
-            claims[name] = (named_row(rows, wanted)[0], sum(filled(row) > 1 for row in rows) > 1)
-    if not tables:
-        raise InputError(f"{source} has only empty sheets. Export it again.")
-    best = [name for name, claim in claims.items() if claim == max(claims.values())]
-    if len(best) > 1:
+    if not any(map(_is_used, grid)):
         raise InputError(
-            f"{source} has data in the sheets {listing(best)}. Put the rows in one sheet, or save "
-            "the sheet you want as a file of its own."
+            f"{source.name}: the sheet {sheet.name!r} is empty. Name one with --sheet."
         )
-    if others := [name for name in tables if name != best[0]]:
-        log.warning(f"{source}: read the sheet {best[0]!r}, and not {listing(others)}.")
-    return best[0], tables[best[0]]
+    merges = sheet.merged_cell_ranges if is_xlsx else []
+    return _chunks(grid, formats, merges, source.name, request.names)
 
 
-def _first_rows(texts: pl.DataFrame) -> list[tuple[str, ...]]:
-    return texts.head(SAMPLE_ROWS).fill_null("").rows()
+def _open_sheet(book: CalamineWorkbook, source: str, request: Request) -> CalamineSheet:
+    def load(name: str) -> CalamineSheet:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+
+    listed = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+    if (given := request.options.sheet) is not None:
+        names = [sheet.name for sheet in listed]
+        alike = [name for name in names if name_key(name) == name_key(given)]
+        if given in names or len(alike) == 1:
+            return load(given if given in names else alike[0])
+        if not (request.partial and len(names) == 1):
+            raise InputError(
+                f"{source} has no sheet {given!r}. Pass --sheet with one of: {listing(names, 30)}."
+            )
+    sheets = {s.name: load(s.name) for s in listed if s.visible == SheetVisibleEnum.Visible}
+    heads = {name: (_as_text(_values(s, SAMPLE_ROWS)), s.height) for name, s in sheets.items()}
+    texts = request.options.text_columns or request.prefer.text_columns
+    return sheets[choose_sheet(heads, source, texts)]
 
 
-def _with_type(texts: pl.Series, values: pl.Series) -> pl.Series:
-    """The typed column, unless typing it loses cells, as it does a class "NA" among numbers."""
-    if values.count() != texts.count() or not values.count():
-        return texts
-    if values.dtype.is_float() and ((values % 1 == 0) & (values.abs() < 2**53)).all():
-        return values.cast(pl.Int64)
-    return values
+def _values(sheet: CalamineSheet, height: int | None = None) -> Grid:
+    def value(cell: Any) -> Any:
+        if type(cell) is float and cell.is_integer() and abs(cell) < 2**53:
+            return int(cell)
+        return ErrorValue(cell.value) if type(cell) is CellError else cell
+
+    rows = sheet.to_python(False, height, preserve_errors=True, empty_as_none=True)
+    return [list(map(value, row)) for row in rows]
+
+
+def _add_formulas_and_formats(grid: Grid, file: IO[bytes], name: str) -> Formats:
+    """calamine is fast and reads merged cells, but it gives neither of these. openpyxl does."""
+    import openpyxl
+
+    formats: Formats = {}
+    formulas: dict[tuple[int, int], str] = {}
+    with warnings.catch_warnings(action="ignore"):  # Of features that saving would lose.
+        book = openpyxl.load_workbook(file, read_only=True, keep_links=False)
+        book[name].reset_dimensions()
+        for row, cells in enumerate(book[name].iter_rows()):
+            for place, cell in enumerate(cells):
+                if cell.data_type == "f":
+                    formulas[row, place] = str(getattr(cell.value, "text", cell.value))
+                if cell.value is not None and cell.number_format not in ("General", "@"):
+                    formats[row, place] = cell.number_format
+    spots = [*formulas, *formats]
+    width = max([len(grid[0]) if grid else 0, *(place + 1 for _, place in spots)])
+    grid += [[] for _ in range(max((row + 1 for row, _ in spots), default=0) - len(grid))]
+    for cells in grid:
+        cells += [None] * (width - len(cells))
+    zeros = getattr(book.calculation, "calcId", None) == _NEVER_CALCULATED and not any(
+        grid[row][place] for row, place in formulas
+    )
+    for (row, place), formula in formulas.items():
+        if zeros or grid[row][place] is None:
+            grid[row][place] = Uncomputed(formula)
+    for (row, place), code in formats.items():
+        if type(grid[row][place]) is int and _ZERO_PADDED.fullmatch(code):
+            grid[row][place] = str(grid[row][place]).zfill(len(code))  # A code, such as 00501.
+    return formats
+
+
+def _chunks(
+    grid: Grid, formats: Formats, merges: list[Any], source: str, wanted: list[str]
+) -> Iterator[Chunk]:
+    header = find_header(_as_text(grid[:SAMPLE_ROWS]), source, wanted)
+    body = range(header.start, len(grid))
+    places = {}
+    for place in range(len(grid[0])):
+        name = header.names[place] if place < len(header.names) else f"column_{place + 1}"
+        if not name.startswith("column_") or _is_used([grid[row][place] for row in body]):
+            places[name] = place
+    # With one column, a blank row is an empty document.
+    rows = [row for row in body if len(places) == 1 or _is_used(grid[row])]
+    for (top, place), (bottom, _) in merges:
+        if top in body and place < len(grid[top]):
+            for cells in grid[top + 1 : bottom + 1]:
+                cells[place] = grid[top][place]
+    columns = {name: [grid[row][place] for row in rows] for name, place in places.items()}
+    frame = pl.DataFrame({name: _series(cells) for name, cells in columns.items()})
+    formatted = {place for _, place in formats}
+    for start in range(0, max(len(rows), 1), CHUNK_ROWS):
+        part = rows[start : start + CHUNK_ROWS]
+        codes = {
+            name: [formats.get((row, place)) for row in part]
+            for name, place in places.items()
+            if place in formatted
+        }
+        numbers = [row + 1 for row in part]
+        yield Chunk(frame.slice(start, CHUNK_ROWS), numbers, typed=True, number_formats=codes)
+
+
+def _series(cells: list[Any]) -> pl.Series:
+    dtype = dtype_of(set(map(kind_of, cells)))
+    # calamine gives a time stamp at midnight as a date.
+    return pl.Series(cells, dtype=dtype, strict=dtype != pl.Datetime)
+
+
+def _as_text(grid: Grid) -> list[list[str]]:
+    return [["" if cell is None else str(cell) for cell in row] for row in grid]
+
+
+def _is_used(cells: list[Any]) -> bool:
+    return any(cell is not None and str(cell).strip() for cell in cells)

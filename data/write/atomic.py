@@ -3,14 +3,15 @@
 import errno
 import os
 import shutil
-import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import count
 from pathlib import Path
 
 from docsort.common.errors import InputError
+from docsort.data.scratch import scratch_folder
 
-_NO_ROOM = [os.strerror(code) for code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)]
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
@@ -21,7 +22,7 @@ def check_writable(path: str | Path, inputs: Iterable[str | Path] = ()) -> None:
             raise InputError(f"Cannot write {path}: there is no folder {target.parent}. Create it.")
         if target.exists():
             _check_replaceable(path, target, inputs)
-        with _scratch(target):
+        with scratch_folder(target):
             pass
 
 
@@ -34,15 +35,13 @@ def replace_atomically(path: str | Path) -> Iterator[Path]:
     """
     check_writable(path)
     target = _resolve(path)
-    with _writing(path):
-        scratch = _scratch(target)
-    with scratch as folder:
-        temporary = Path(folder) / Path(path).name
+    with ExitStack() as stack:
+        with _writing(path):
+            temporary = stack.enter_context(scratch_folder(target)) / Path(path).name
         try:
             yield temporary
         except Exception as error:
-            # Libraries wrap the system's error in their own types, but all of them quote it.
-            if not isinstance(error, InputError) and any(text in str(error) for text in _NO_ROOM):
+            if not isinstance(error, InputError) and _is_out_of_room(error, temporary):
                 raise InputError(
                     f"Cannot write {path}: the disk is full. Free some space or choose another "
                     "place; the previous file, if any, is unchanged."
@@ -52,9 +51,35 @@ def replace_atomically(path: str | Path) -> Iterator[Path]:
             if temporary.is_file():
                 with temporary.open("rb+") as file:
                     os.fsync(file.fileno())
-            if target.exists():
-                shutil.copymode(target, temporary)
-            temporary.replace(target)
+            _move_into_place(temporary, target, path)
+
+
+def _move_into_place(finished: Path, target: Path, path: str | Path) -> None:
+    """A target that was opened or locked in the meantime must not cost the finished result."""
+    try:
+        if target.is_file():
+            shutil.copymode(target, finished)
+        finished.replace(target)
+    except OSError as error:
+        names = (target.with_stem(f"{target.stem}-{number}") for number in count(2))
+        kept = finished.rename(next(name for name in names if not os.path.lexists(name)))
+        raise InputError(
+            f"Cannot replace {path}: {error.strerror}. The result is in {kept} instead."
+        ) from error
+
+
+def _is_out_of_room(error: BaseException | None, temporary: Path) -> bool:
+    """Native libraries drop the system's error number. Writing a little more brings it back."""
+    while error:
+        if isinstance(error, OSError) and error.errno in _NO_ROOM:
+            return True
+        error = error.__context__
+    try:
+        with (temporary / "probe" if temporary.is_dir() else temporary).open("ab") as file:
+            file.write(os.urandom(2**20))
+    except OSError as refusal:
+        return refusal.errno in _NO_ROOM
+    return False
 
 
 def _check_replaceable(path: str | Path, target: Path, inputs: Iterable[str | Path]) -> None:
@@ -66,16 +91,16 @@ def _check_replaceable(path: str | Path, target: Path, inputs: Iterable[str | Pa
             raise InputError(f"Writing {path} would overwrite an input. Choose another name.")
     if not os.access(target, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only. Choose another name.")
+    try:
+        target.open("rb+").close()
+    except PermissionError as error:  # How Windows reports a file that Excel holds.
+        raise InputError(
+            f"Cannot write {path}: it is open in another program. Close it, or choose another name."
+        ) from error
 
 
 def _resolve(path: str | Path) -> Path:
     return Path(os.path.realpath(path))  # Unlike Path.resolve, this survives a loop of links.
-
-
-def _scratch(target: Path) -> "tempfile.TemporaryDirectory[str]":
-    return tempfile.TemporaryDirectory(
-        prefix=".docsort-", dir=target.parent, ignore_cleanup_errors=True
-    )
 
 
 @contextmanager

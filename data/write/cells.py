@@ -3,10 +3,11 @@
 import base64
 import datetime
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 Columns = Mapping[str, Any]  # Lists, or polars Series.
+NumberFormats = Mapping[str, Sequence[str | None]]  # How a workbook showed each cell of a column.
 
 
 def rows_of(columns: Columns) -> Iterator[tuple[Any, ...]]:

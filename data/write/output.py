@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 from docsort.common.errors import InputError
 from docsort.common.messages import log
+from docsort.data.formats import OUTPUT_SUFFIXES, format_of
 from docsort.data.write.atomic import replace_atomically
-from docsort.data.write.cells import Columns, json_line, rows_of
+from docsort.data.write.cells import Columns, NumberFormats, json_line, rows_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
     from docsort.data.write.sinks import Sink
 
 FIELDS = ("label", "confidence", "status")
-_JSON_SUFFIXES = (".jsonl", ".ndjson")
-SUFFIXES = (".csv", ".tsv", *_JSON_SUFFIXES, ".parquet", ".xlsx")
 
 
 class Writer:
@@ -33,6 +32,7 @@ class Writer:
         self,
         table: "pl.DataFrame | Mapping[str, list[Any]] | None",
         predictions: Mapping[str, list[Any]],
+        number_formats: NumberFormats | None = None,
     ) -> None:
         """Write one batch. `table` holds the input's columns, the same ones in every batch."""
         if table is None or isinstance(table, Mapping):
@@ -42,7 +42,8 @@ class Writer:
         if self._renames is None:
             self._renames = _renames(list(inputs), self._fields)
         columns = {self._renames.get(name, name): values for name, values in inputs.items()}
-        self._sink(columns | {name: predictions[name] for name in self._fields})
+        formats = {self._renames.get(k, k): v for k, v in (number_formats or {}).items()}
+        self._sink(columns | {name: predictions[name] for name in self._fields}, formats)
 
     def finish(self) -> None:
         """Give an output that got no batch its header."""
@@ -51,8 +52,10 @@ class Writer:
 
 
 def check_format(path: str | Path) -> None:
-    if Path(path).suffix.lower() not in SUFFIXES:
-        raise InputError(f"Cannot write {path}: end its name in one of {', '.join(SUFFIXES)}.")
+    if Path(path).suffix.lower() not in OUTPUT_SUFFIXES:
+        raise InputError(
+            f"Cannot write {path}: end its name in one of {', '.join(OUTPUT_SUFFIXES)}."
+        )
 
 
 @contextmanager
@@ -77,13 +80,13 @@ def open_output(
 def _open_sink(path: str | Path | None, label_type: type, multilabel: bool) -> Iterator["Sink"]:
     if path is None:
         sys.stdout.flush()
-        yield lambda columns: _write_json_lines(sys.stdout.buffer, columns)
+        yield lambda columns, _: _write_json_lines(sys.stdout.buffer, columns)
         return
     check_format(path)
     with replace_atomically(path) as temporary:
-        if temporary.suffix.lower() in _JSON_SUFFIXES:
+        if format_of(temporary) == "jsonl":
             with temporary.open("wb") as file:
-                yield lambda columns: _write_json_lines(file, columns)
+                yield lambda columns, _: _write_json_lines(file, columns)
         else:
             from docsort.data.write.sinks import open_table_sink
 

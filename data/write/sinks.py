@@ -1,58 +1,58 @@
-"""Stream columns into CSV, TSV, Parquet and xlsx files."""
+"""Stream columns into CSV, TSV and Parquet files."""
 
-import datetime
-import math
-import re
+import codecs
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
 import polars as pl
-import xlsxwriter
 
-from docsort.common.errors import InputError
-from docsort.data.write.cells import Columns, cell_text, rows_of
+from docsort.data.formats import format_of
+from docsort.data.formulas import escape
+from docsort.data.write.cells import Columns, NumberFormats, cell_text
 
-Sink = Callable[[Columns], None]
-
-XLSX_ROWS = 1_048_576
-XLSX_COLUMNS = 16_384
-XLSX_CELL_CHARS = 32_767
-
-_FORMULA = re.compile(r"\s*(?:[=@]|[+-](?![\d.,]*(?:[eE][+-]?\d+)?%?\s*$))\s*\S")
+Sink = Callable[[Columns, NumberFormats], None]
 
 
 def open_table_sink(path: Path, label_type: type, multilabel: bool) -> AbstractContextManager[Sink]:
     """Open `path`, whose folder is scratch space that the caller removes."""
-    suffix = path.suffix.lower()
-    if suffix == ".parquet":
+    if format_of(path) == "parquet":
         return _parquet(path, label_type, multilabel)
-    return _xlsx(path) if suffix == ".xlsx" else _delimited(path, "\t" if suffix == ".tsv" else ",")
+    if format_of(path) == "xlsx":
+        from docsort.data.write.workbook import open_workbook
 
-
-def _rows(columns: Columns, *, header: bool) -> Iterator[tuple[Any, ...]]:
-    if header:
-        yield tuple(columns)
-    yield from rows_of(columns)
+        return open_workbook(path)
+    return _delimited(path, "\t" if format_of(path) == "tsv" else ",")
 
 
 @contextmanager
 def _delimited(path: Path, separator: str) -> Iterator[Sink]:
-    def write(columns: Columns) -> None:
-        rows = [list(map(_inert_text, row)) for row in _rows(columns, header=not file.tell())]
-        frame = pl.DataFrame(rows, schema=dict.fromkeys(columns, pl.String), orient="row")
+    def write_rows(columns: list[Any]) -> None:
+        frame = pl.DataFrame({str(place): _inert(cells) for place, cells in enumerate(columns)})
         file.write(frame.write_csv(separator=separator, include_header=False).encode())
+
+    def write(columns: Columns, _: NumberFormats) -> None:
+        if not file.tell():
+            file.write(codecs.BOM_UTF8)  # Without it, Excel assumes the system's code page.
+            write_rows([[name] for name in columns])
+        write_rows(list(columns.values()))
 
     with path.open("wb") as file:
         yield write
 
 
-def _inert_text(cell: Any) -> str | None:
-    """An apostrophe stops a spreadsheet from running a text as a formula."""
-    if isinstance(cell, str):
-        return "'" + cell if _FORMULA.match(cell) else cell or None
-    return cell_text(cell)
+def _inert(cells: Any) -> pl.Series:
+    """A column as text that no spreadsheet runs. An empty text is an empty cell."""
+    return escape(_as_text(cells)).rename("cells").replace("", None)
+
+
+def _as_text(cells: Any) -> pl.Series:
+    if isinstance(cells, pl.Series):
+        if cells.dtype == pl.String:
+            return cells
+        cells = cells.to_list()
+    return pl.Series(list(map(cell_text, cells)), dtype=pl.String)
 
 
 @contextmanager
@@ -69,64 +69,12 @@ def _parquet(path: Path, label_type: type, multilabel: bool) -> Iterator[Sink]:
     def series(name: str, cells: Any) -> pl.Series:
         if not isinstance(cells, pl.Series):
             return pl.Series(cells, dtype=top if name == "top" else dtypes.get(name))
-        if cells.dtype == pl.Object:
-            return pl.Series(list(map(cell_text, cells.to_list())), dtype=pl.String)
-        return cells
+        return _as_text(cells) if cells.dtype == pl.Object else cells
 
-    def write(columns: Columns) -> None:
+    def write(columns: Columns, _: NumberFormats) -> None:
         parts.append(path.with_name(f"{len(parts)}.part"))
         frame = pl.DataFrame({name: series(name, cells) for name, cells in columns.items()})
         frame.write_parquet(parts[-1], compression="lz4")
 
     yield write
     pl.scan_parquet(parts, glob=False, hive_partitioning=False).sink_parquet(path)
-
-
-@contextmanager
-def _xlsx(path: Path) -> Iterator[Sink]:
-    settings = {"constant_memory": True, "use_zip64": True, "tmpdir": str(path.parent)}
-    book = xlsxwriter.Workbook(path, settings | {"default_date_format": "yyyy-mm-dd hh:mm:ss"})
-    sheet = book.add_worksheet("predictions")
-    sheet.freeze_panes(1, 0)
-    done = 0
-
-    def write(columns: Columns) -> None:
-        nonlocal done
-        for cells in _rows(columns, header=not done):
-            if done >= XLSX_ROWS or len(cells) > XLSX_COLUMNS:
-                raise _too_big(path, f"{XLSX_ROWS:,} rows and {XLSX_COLUMNS:,} columns in a sheet")
-            for place, (name, cell) in enumerate(zip(columns, cells, strict=True)):
-                if not _write_cell(sheet, done, place, cell):
-                    limit = f"{XLSX_CELL_CHARS:,} characters in a cell"
-                    raise _too_big(path, f"{limit}, and {name!r} has more in row {done + 1}")
-            done += 1
-
-    try:
-        yield write
-        book.close()
-    finally:
-        with suppress(OSError):
-            sheet.row_data_fh.close()  # Only a successful `close` does this itself.
-
-
-def _write_cell(sheet: Any, row: int, place: int, cell: Any) -> bool:
-    """Write a value in its own type where Excel holds it exactly, else as text. False if long."""
-    if isinstance(cell, bool):
-        sheet.write_boolean(row, place, cell)
-    elif (isinstance(cell, int) and abs(cell) < 10**15) or (
-        isinstance(cell, float) and math.isfinite(cell)
-    ):
-        sheet.write_number(row, place, cell)
-    elif isinstance(cell, datetime.date) and cell.year > 1900 and not getattr(cell, "tzinfo", None):
-        sheet.write_datetime(row, place, cell)
-    elif text := cell_text(cell):
-        if len(text.encode("utf-16-le")) > 2 * XLSX_CELL_CHARS:
-            return False
-        if text.startswith("<r>") and text.endswith("</r>"):  # XlsxWriter takes this for its XML.
-            return sheet.write_rich_string(row, place, text[0], text[1], text[2:]) == 0
-        sheet.write_string(row, place, text)
-    return True
-
-
-def _too_big(path: Path, limit: str) -> InputError:
-    return InputError(f"Cannot write {path.name}: Excel holds {limit}. Use .csv or .parquet.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.commands.reading import CorporaDir, Test
+from docsort.commands.reading import CorporaDir, Data, Test
 from docsort.common.messages import counted, listing, log
 from docsort.data.labels import label_type
 from docsort.data.options import ReadOptions
@@ -16,7 +16,7 @@ _SHOWN = 10
 
 
 def audit(
-    data: Annotated[str, option("PATH|CORPUS", "A labelled file or folder, or a corpus name.")],
+    data: Data,
     test: Test = None,
     out: Annotated[
         Path | None, option("FILE", "Write the rows here, most doubtful first, to correct.")
@@ -32,7 +32,7 @@ def audit(
     from docsort.data.dataset import Dataset
     from docsort.evaluation import auditing
 
-    dataset = Dataset(data, test, reading, corpora_dir)
+    dataset = Dataset(data or (), test, reading, corpora_dir)
     if out:
         check_format(out)
         check_writable(out, dataset.paths)

@@ -24,7 +24,9 @@ def predict(
     texts: Annotated[
         list[str] | None, typer.Argument(metavar="[TEXT]...", help="Texts, in place of --data.")
     ] = None,
-    data: Annotated[str | None, option("PATH", "A file or folder, or - for stdin.")] = None,
+    data: Annotated[
+        list[str] | None, option("PATH", "A file or folder, or - for stdin. Repeat to join.")
+    ] = None,
     out: Annotated[
         Path | None, option("FILE", "A .csv, .tsv, .jsonl, .parquet or .xlsx file to write.")
     ] = None,
@@ -37,28 +39,28 @@ def predict(
     from docsort.modelfile.loading import read_classifier
     from docsort.predictions import predict_columns
 
-    if bool(texts) == bool(data) and (data or sys.stdin.isatty()):
+    if bool(texts) == bool(data) and (data or not sys.stdin or sys.stdin.isatty()):
         raise InputError("Give either texts to label or --data with a file.")
     if out:
-        check_writable(out, [model, data or "-"])
+        check_writable(out, [model, *(data or ())])
     classifier = read_classifier(model)
-    batches: Iterable[tuple[Any, list[str]]]
+    batches: Iterable[tuple[Any, list[str], Any]]
     if texts:
         options.refuse_file_names(texts)
-        batches = [({"text": texts}, texts)]
+        batches = [({"text": texts}, texts, None)]
     else:
         from docsort.data.read.documents import read_documents
 
         trained_on = ReadOptions.from_json(classifier.record.get("data", {}).get("columns", {}))
         documents = read_documents(data or "-", reading, prefer=trained_on)
-        batches = ((batch.table, batch.texts) for batch in documents)
+        batches = ((batch.table, batch.texts, batch.number_formats) for batch in documents)
     statuses: Counter[str] = Counter()
     fields = (*FIELDS, "top") if top else FIELDS
     with open_output(out, fields, label_type(classifier.labels), classifier.multilabel) as writer:
-        for table, batch in batches:
+        for table, batch, number_formats in batches:
             columns = predict_columns(classifier, batch, min_confidence or 0.0, top)
             statuses.update(columns["status"])
-            writer.write(table, columns)
+            writer.write(table, columns, number_formats)
     if out:
         found = "".join(f", {number:,} {status}" for status, number in statuses.most_common())
         log.info(f"Wrote {out}: {counted(statuses.total(), 'row')}{found}.")

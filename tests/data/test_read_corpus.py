@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 from docsort.common.errors import InputError
 from docsort.data import limits
-from docsort.data.corpus import read_corpus
 from docsort.data.options import ReadOptions
+from docsort.data.read.labelled import read_corpus
 
 TEXTS = ["£20 refund is still due", "très vite, the app froze", "why was I charged twice"]
 LABELS = ["billing", "crème", "billing"]
@@ -64,6 +64,10 @@ SAME = {
     "no-final-newline.csv": CSV.rstrip(),
     "windows.csv": CSV.encode("cp1252"),
     "unicode.txt": FRAME.write_csv(separator="\t").encode("utf-16"),
+    "no-bom.csv": CSV.encode("utf-16-le"),
+    "other-sep.csv": "sep=~\r\n" + FRAME.write_csv(separator="~"),
+    "footer.csv": CSV + "Three tickets in all\n",
+    "left-off-ends.csv": "text,label,note\n" + BODY,
     "sep-line.csv": "sep=;\n" + FRAME.write_csv(separator=";"),
     "title.csv": "Feedback\nExported:,today\n\n" + CSV,
     "title-and-own-names.csv": "Tickets in May\nv1,v2\n" + BODY,
@@ -111,7 +115,19 @@ REFUSED = {
     "no-text.csv": ("id,label\nT-1,a\nT-2,b\n", "text column is not evident"),
     "no-label.csv": ("text\nhello\n", "--label-column"),
     "late-byte.csv": ((CSV + BODY * 2000).encode() + b"caf\xe9,a\n", "near .*caf.*--encoding"),
-    "no-bom.csv": (CSV.encode("utf-16-le"), "--encoding"),
+    "binary.csv": (bytes(range(256)) * 9, "--encoding"),
+    "text-first.csv": ("text,label\nfine,a\ntwo\nlines,b\nok,a\n", "rows 3 and 4"),
+    "text-last.csv": ("id,label,text\n1,a,so far so good\n2,b,two\nlines\n", "row 4: 1 cell "),
+    "no-id.csv": ("id,text,label,via\n1,x,a,web\n2,y,b,web\nz,a,web\n", "row 4: 3 cells"),
+    "no-middle.csv": ("id,text,label\n1,x,a\n2,b\n3,y,b\n", "row 3: 2 cells"),
+    "inches.csv": ('text,label\nx,a\n"Open,a\nnext,b\nTV 55",b\ny,b\n', "lines 3 to 5"),
+    "inches-last.csv": ('label,text\na,x y\nb,"Open\na,TV 55"\nb,y\n', "lines 3 to 4"),
+    "inches-ids.csv": ('id,text\n1,x\n2,"Open\n3,TV 55"\n', "lines 3 to 4"),
+    "inches-names.csv": ('text;who\n"a;ab\nb;cd\nc;ef\nd";gh\n', "lines 2 to 5"),
+    "inches-alone.csv": ('text\nwell, so\n"Open\nnext\nTV 55"\n', "line 3"),
+    "late-header.csv": ("first one,a\ntext,label\nx,a\ny,b\n", "row 1.*title or data"),
+    "sparse-start.csv": ("only a text,\n" + BODY, "row 1.*title or data"),
+    "one-list.csv": ("text,label\nx,a\ny,b\nz,['c']\n", "written as a list"),
     "cut.csv.gz": (gzip.compress(CSV.encode())[:-9], "damaged gzip"),
     "cut.parquet": (parquet(FRAME)[:-20], "Parquet"),
     "cut.xlsx": (workbook(data=SHEET)[:-200], "not a workbook"),
@@ -167,26 +183,8 @@ def test_a_row_of_words_that_name_columns_is_data(write):
     assert read(path).texts == ["first", "message", "last"]
 
 
-def test_the_only_windows_byte_may_come_late(write):
-    path = write("a.csv", "text,label\n" + "plain words,a\n" * 9000 + "£20,b\n", "cp1252")
-    assert read(path).texts[-1] == "£20"
-
-
-def test_a_character_may_straddle_the_sampled_block(write):
-    for padding in ("", "x", "xx"):
-        text = padding + "語" * 30_000
-        assert read(write("a.csv", f"text,label\n{text},a\n")).texts == [text]
-
-
-def test_the_encoding_can_be_named(write):
-    path = write("a.csv", "text,label\nПривет,да\n", "cp1251")
-    assert pairs(path, encoding="cp1251") == [("Привет", "да")]
-    with pytest.raises(InputError, match="klingon is unknown"):
-        read(path, encoding="klingon")
-
-
 def test_incomplete_rows_are_left_out_and_named(write, notes):
-    corpus = read(write("a.csv", 'Title\ntext,label\n"two\nlines",a\n ,a\n\nbare\nfine,b\n'))
+    corpus = read(write("a.csv", 'Title\ntext,label\n"two\nlines",a\n ,a\n\nbare,\nfine,b\n'))
     assert (corpus.texts, corpus.rows) == (["two\nlines", "fine"], [3, 7])
     assert "1 row with no text (row 4)" in notes.text
     assert "1 row with no label (row 6)" in notes.text
@@ -215,6 +213,18 @@ def test_a_sheet_keeps_na_among_numbers(write):
         (["['a', 'b']", '["b"]', "[]", "c"], [["a", "b"], ["b"], [], ["c"]]),
         (["['a' 'b, c']", "[A, d]", "['a']"], [["a", "b, c"], ["a", "d"], ["a"]]),
         (["[1, 2]", "[3]"], [[1, 2], [3]]),
+        (["[1, 2]", "[3]", "2"], [[1, 2], [3], [2]]),
+        (["a", "b", "[]"], ["a", "b"]),
+        (["a", "b", "[10, 20]"], ["a", "b", "[10, 20]"]),
+        (["[0, 10]", "[10, 20]"], ["[0, 10]", "[10, 20]"]),
+        (["[Old] Pay, bills [EU]", "[bug]"], ["[Old] Pay, bills [EU]", "[bug]"]),
+        (["a", "b", "a", "['a', 'b']"], [["a"], ["b"], ["a"], ["a", "b"]]),
+        (["a|x", "b|x", "a", "b"], [["a", "x"], ["b", "x"], ["a"], ["b"]]),
+        (["a#b", "b#a"], [["a", "b"], ["b", "a"]]),
+        (["1,2", "2,3", "1", "2", "3"], [[1, 2], [2, 3], [1], [2], [3]]),
+        (["C", "C#", "C#", "C++", "C/C++"], ["C", "C#", "C#", "C++", "C/C++"]),
+        (["Pay, bills", "Pay, bills", "Pay"], ["Pay, bills", "Pay, bills", "Pay"]),
+        (["'-ve", "'+ve", "'tis"], ["-ve", "+ve", "'tis"]),
     ],
 )
 def test_labels_of_an_untyped_file(write, cells, labels):
@@ -254,6 +264,34 @@ def test_a_label_separator_makes_lists(write, notes):
     assert read(path, prefer=corpus.options).labels == corpus.labels
 
 
+def test_labels_that_may_be_joined_get_a_warning_and_can_be_kept_whole(write, notes):
+    assert read(write("a.csv", "text,label\nx,a#b\ny,c#d\n")).labels == ["a#b", "c#d"]
+    assert "--label-separator '#'" in notes.text
+    path = write("b.csv", "text,label\nx,a|b\ny,b|a\n")
+    assert read(path, exact_labels=True).labels == ["a|b", "b|a"]
+    assert read(path, prefer=ReadOptions(label_columns=("label",))).labels == ["a|b", "b|a"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Hi, team\nmy parcel, again",
+        "It cost\n1,200 pounds",
+        "Ask:\n1, why?\n2, when?",
+        "a, b\nc, d\ne, f\ng, h\ni, j",
+    ],
+)
+@pytest.mark.parametrize("order", ["text label", "label text", "id text label"])
+def test_a_real_cell_of_many_lines_is_one_text(write, text, order):
+    frame = pl.DataFrame({"id": [16, 17, 18], "text": ["x", text, "y"], "label": ["p", "q", "p"]})
+    assert read(write("a.csv", frame[order.split()].write_csv())).texts == ["x", text, "y"]
+
+
+def test_a_declared_separator_wins(write):
+    path = write("a.csv", "sep=;\ntext;label\nreview,class,topic;a\n")
+    assert pairs(path) == [("review,class,topic", "a")]
+
+
 def test_several_fasttext_labels_make_lists(write):
     path = write("a.txt", "__label__a __label__b one\ntwo __label__a\nunlabelled\n")
     assert pairs(path) == [("one", ["a", "b"]), ("two", ["a"])]
@@ -262,22 +300,22 @@ def test_several_fasttext_labels_make_lists(write):
 def test_named_columns_are_joined_grouped_and_taken(write):
     path = write("a.csv", "Subject,Body,Team,Thread ID\nhi,there,a,7\n,only,b,\nx,y,a,\n")
     corpus = read(
-        path, text_columns=("subject", "body"), label_column="team", group_column="thread_id"
+        path, text_columns=("subject", "body"), label_columns=("team",), group_column="thread_id"
     )
     assert corpus.texts == ["hi\nthere", "only", "x\ny"]
-    assert corpus.options == ReadOptions(("Subject", "Body"), "Team", "Thread ID")
-    assert len(set(corpus.groups)) == 3
+    assert corpus.options == ReadOptions(("Subject", "Body"), ("Team",), "Thread ID")
+    assert corpus.groups == ["7", None, None]
     part = corpus.take([1, 0])
     assert (part.labels, part.rows, part.groups[1]) == (["b", "a"], [3, 2], "7")
 
 
 def test_preferred_columns_yield_to_the_user_and_to_the_file(write):
     path = write("a.csv", "text,title,label\nlong,short,a\n")
-    prefer = ReadOptions(("title",), "gone", "gone too")
+    prefer = ReadOptions(("title",), ("gone",), "gone too")
     assert pairs(path, prefer=prefer) == [("short", "a")]
     assert pairs(path, prefer=prefer, text_columns=("text",)) == [("long", "a")]
     with pytest.raises(InputError, match=r"no column 'x'.*--label-column.*'title'"):
-        read(path, label_column="x")
+        read(path, label_columns=("x",))
 
 
 def test_a_ten_megabyte_document_is_read_whole(write):

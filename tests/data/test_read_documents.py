@@ -6,9 +6,11 @@ import polars as pl
 import pytest
 
 from docsort.common.errors import InputError
+from docsort.data import limits
 from docsort.data.options import ReadOptions
 from docsort.data.read import chunks
 from docsort.data.read.documents import read_documents
+from docsort.data.read.folders import read_text
 
 
 def texts(source, prefer=None, **options):
@@ -62,9 +64,43 @@ def test_a_first_row_that_may_be_a_header_is_not_guessed_at(write):
     assert texts(path, text_columns=("great product",)) == ["awful service"]
 
 
+@pytest.mark.parametrize("word", ["Feedback", "text"])
+def test_a_text_that_could_name_a_column_makes_no_title_of_the_rows_above(write, word):
+    rows = ["my box is late", "the bill is wrong", "", word, "it will not start"]
+    assert texts(write("a.csv", "\n".join(["Ticket note", *rows]))) == rows
+
+
+def test_a_title_may_stand_above_a_single_column(write):
+    assert texts(write("a.csv", "May tickets\n\nFeedback\none\ntwo\n")) == ["one", "two"]
+
+
+def test_several_files_give_the_union_of_their_columns(write):
+    first = write("a.csv", "id,text\n007,one\n")
+    second = write("b.jsonl", '{"id": 8, "body": "two", "paid": true}')
+    batches = list(read_documents([first, second], ReadOptions()))
+    assert [batch.texts for batch in batches] == [["one"], ["two"]]
+    assert [row for batch in batches for row in batch.table.to_dicts()] == [
+        {"id": "007", "text": "one", "body": None, "paid": None},
+        {"id": 8, "text": None, "body": "two", "paid": True},
+    ]
+
+
+def test_closed_standard_input_is_refused(monkeypatch):
+    monkeypatch.setattr("sys.stdin", None)
+    with pytest.raises(InputError, match="Standard input is closed"):
+        texts("-")
+
+
+def test_a_whole_file_over_the_limit_is_refused(write, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_DOCUMENT_CHARS", 3)
+    assert read_text(write("a.txt", "abc")) == "abc"
+    with pytest.raises(InputError, match=r"b\.txt has a document of 4 characters"):
+        read_text(write("b.txt", "abcd"))
+
+
 def test_the_model_s_columns_are_preferred(write):
     path = write("a.csv", "Subject,text\nhi,there\n")
-    assert texts(path, ReadOptions(("subject", "text"), "label")) == ["hi\nthere"]
+    assert texts(path, ReadOptions(("subject", "text"), ("label",))) == ["hi\nthere"]
 
 
 def test_late_keys_and_mixed_types_are_kept(write, monkeypatch):

@@ -1,9 +1,9 @@
 import pytest
 
 from docsort.common.errors import InputError
-from docsort.data.corpus import read_corpus
 from docsort.data.options import ReadOptions
 from docsort.data.read.folders import locate
+from docsort.data.read.labelled import read_corpus
 
 
 def test_class_folders_are_read_without_their_clutter(write, tmp_path, notes):

@@ -4,14 +4,16 @@ import subprocess
 import sys
 import zipfile
 
+import pandas as pd
 import polars as pl
 import pytest
 
 from docsort.common.errors import InputError
+from docsort.data.formats import OUTPUT_SUFFIXES
 from docsort.data.options import ReadOptions
 from docsort.data.read.documents import read_documents
-from docsort.data.write import sinks
-from docsort.data.write.output import FIELDS, SUFFIXES, open_output
+from docsort.data.write import workbook
+from docsort.data.write.output import FIELDS, open_output
 
 
 def predictions(*labels):
@@ -30,7 +32,7 @@ def load(path):
     return pl.concat(batch.table for batch in read_documents(path, ReadOptions()))
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("suffix", OUTPUT_SUFFIXES)
 def test_batches_come_back_in_order_beside_the_input(tmp_path, suffix):
     texts = ['a, "b"\nc\td', "é 語", "<r>x</r>"]
     table = pl.DataFrame({"text": texts, "Label": "007", "input_label": "kept"})
@@ -45,7 +47,7 @@ def test_batches_come_back_in_order_beside_the_input(tmp_path, suffix):
     assert list(tmp_path.iterdir()) == [path]
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("suffix", OUTPUT_SUFFIXES)
 def test_no_rows_give_a_valid_file(tmp_path, suffix):
     assert load(save(tmp_path / f"out{suffix}", text=pl.Series([], dtype=pl.String))).height == 0
 
@@ -59,7 +61,7 @@ def test_parquet_types_do_not_depend_on_the_first_batch(tmp_path):
     assert result.rows() == [(None, None, "x", []), ([7], 0.5, "ok", top)]
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("suffix", OUTPUT_SUFFIXES)
 def test_any_column_type_can_be_written(tmp_path, suffix):
     day = datetime.datetime(2024, 5, 6, 7, 8, tzinfo=datetime.UTC)
     path = save(
@@ -82,8 +84,19 @@ def test_any_column_type_can_be_written(tmp_path, suffix):
 def test_csv_cells_do_not_run_as_formulas(tmp_path):
     risky = ["=SUM(A1)", "+cmd|x", "-2+3", "@SUM(1)", "\t=1"]
     harmless = ["-5", "-1.5e3", "+44", "-", "a=b"]
-    result = load(save(tmp_path / "a.csv", text=risky + harmless))["text"].to_list()
-    assert result == [f"'{text}" for text in risky] + harmless
+    path = save(tmp_path / "a.csv", text=risky + harmless)
+    assert pl.read_csv(path)["text"].to_list() == [f"'{text}" for text in risky] + harmless
+
+
+@pytest.mark.parametrize(("suffix", "separator"), [(".csv", ","), (".tsv", "\t")])
+def test_excel_and_pandas_can_tell_the_encoding(tmp_path, suffix, separator):
+    path = save(tmp_path / f"a{suffix}", text=["café"])
+    assert path.read_bytes().startswith(b"\xef\xbb\xbftext")
+    assert pd.read_csv(path, sep=separator)["text"].tolist() == ["café"]
+
+
+def test_another_program_s_apostrophes_are_kept(write):
+    assert load(write("a.csv", "id,text\n1,'=x\n"))["text"].to_list() == ["'=x"]
 
 
 def test_xlsx_text_is_neither_formula_nor_link(tmp_path):
@@ -100,7 +113,7 @@ def test_xlsx_text_is_neither_formula_nor_link(tmp_path):
     ("texts", "cause"), [(["x" * 32_768], "32,767 characters.*row 2"), (list("abc"), "3 rows")]
 )
 def test_xlsx_limits_refuse_and_keep_the_old_file(write, monkeypatch, texts, cause):
-    monkeypatch.setattr(sinks, "XLSX_ROWS", 3)
+    monkeypatch.setattr(workbook, "XLSX_ROWS", 3)
     path = write("a.xlsx", "old")
     with pytest.raises(InputError, match=cause):
         save(path, text=texts)

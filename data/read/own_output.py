@@ -1,0 +1,63 @@
+"""Recognise the columns that `predict` and `audit` add, so that none is taken for the truth."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from docsort.data.read.names import name_key
+
+_STATUSES = {"ok", "unsure", "no_known_text"}
+_PREDICT = {"confidence", "status"}
+_AUDIT = {"suggestion", "doubt"}
+_MODELS_NUMBER = re.compile(r"0[.,]\d{6,}")  # Nobody types a confidence to six places.
+
+
+@dataclass(frozen=True)
+class OwnColumns:
+    predicted: list[str]  # The columns of predicted labels, the latest first.
+    all: set[str]
+
+
+def is_own_header(names: Sequence[str]) -> bool:
+    return _PREDICT.issubset(names) or _AUDIT.issubset(names)
+
+
+def own_columns(head: pl.DataFrame) -> OwnColumns:
+    """What docsort wrote among a table's first rows, even after a person has edited them."""
+
+    def family(field: str) -> list[str]:
+        """Each run of `predict` keeps a clashing column under one more "input_" than the last."""
+        names = [n for n in head.columns if re.fullmatch(f"(input)*{field}", name_key(n))]
+        return sorted(names, key=lambda name: (name != field, name_key(name) != field, -len(name)))
+
+    def cells(name: str) -> list[str]:
+        return [
+            str(cell).strip().lower() for cell in head[name].to_list() if cell not in (None, "")
+        ]
+
+    def is_status(name: str) -> bool:
+        values = cells(name)
+        return sum(value in _STATUSES for value in values) * 2 > len(values)
+
+    labels, confidences = family("label"), family("confidence")
+    statuses = list(filter(is_status, family("status")))
+    scores = [name for name in confidences if any(map(_MODELS_NUMBER.match, cells(name)))]
+    runs = max(len(statuses), len(scores))
+    renamed = any(name_key(name) == "inputlabel" for name in labels)
+    if not runs and confidences and renamed:
+        runs = 1
+    latest = [name for name in labels if name_key(name) == "label"][:1]
+    earlier = [name for name in labels if name_key(name) != "label"][: max(runs - 1, 0)]
+    if runs and not latest and "confidence" in head.columns[1:] and statuses:
+        before = head.columns[head.columns.index("confidence") - 1]  # The label, under a new name.
+        if before not in labels and all(" " not in cell for cell in cells(before)):
+            latest = [before]
+    predicted = latest + earlier if runs else []
+    others = statuses + confidences
+    if runs:
+        others += family("top")
+    if _AUDIT.issubset(head.columns):
+        others += ["row", "problems", *_AUDIT]
+    return OwnColumns(predicted, {*predicted, *others})
