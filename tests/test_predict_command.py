@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from functools import partial
 
 import polars as pl
 import pytest
@@ -33,7 +34,7 @@ def test_min_confidence_and_top(run, saved, trained):
         ("o.csv", pl.read_csv),
         ("o.jsonl", pl.read_ndjson),
         ("o.parquet", pl.read_parquet),
-        ("o.xlsx", pl.read_excel),
+        ("o.xlsx", partial(pl.read_excel, engine="openpyxl")),
     ],
 )
 def test_every_output_keeps_the_inputs_columns(run, saved, trained, table, tickets, name, read):

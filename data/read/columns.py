@@ -15,6 +15,7 @@ from docsort.data.read.request import Request
 from docsort.data.write.cells import cell_text
 
 _SAMPLE_ROWS = 2_000
+_NEVER_LABELS = {"confidence", "suggestion"}
 
 
 def choose_columns(frame: pl.DataFrame, source: str, request: Request) -> ReadOptions:
@@ -141,7 +142,9 @@ def _label_candidates(sample: pl.DataFrame) -> list[str]:
     if named := _called(sample, LABEL_NAMES) or _called(sample, OTHER_LABEL_NAMES):
         return named
     values = {column.name: _values(column) for column in sample if not column.dtype.is_temporal()}
-    filled = [name for name, cells in values.items() if cells and name_key(name) != "suggestion"]
+    filled = [
+        name for name, cells in values.items() if cells and name_key(name) not in _NEVER_LABELS
+    ]
     if len(filled) == 1:
         return filled
     return [name for name in filled if len(set(values[name])) < 0.8 * len(values[name])]
@@ -150,7 +153,7 @@ def _label_candidates(sample: pl.DataFrame) -> list[str]:
 def _truth_candidates(sample: pl.DataFrame, predicted: pl.Series, source: str) -> list[str]:
     """Beside predictions, the columns with a label's name or with mostly the predicted classes."""
     classes = set(map(label_key, _values(predicted)))
-    values = {column.name: _values(column) for column in sample}
+    values = {c.name: _values(c) for c in sample if name_key(c.name) not in _NEVER_LABELS}
     alike = [
         name
         for name, cells in values.items()

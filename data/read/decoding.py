@@ -25,15 +25,16 @@ def detect_encoding(data: bytes, source: str) -> str:
         max_bytes=DETECTION_BYTES,
         encoding_era=_ERAS,
         exclude_encodings=_EXCLUDED,
-        prefer_superset=False,
+        prefer_superset=True,
         compat_names=False,
         no_match_encoding=None,
     )
-    encoding = found["encoding"]
-    if encoding is None or encoding == "ascii":
+    encoding = found["encoding"] or "utf-8"
+    if encoding.startswith(("utf", "iso2022")):
+        return encoding
+    if data.isascii():
         return "utf-8"
-    if not encoding.startswith("utf"):
-        _check(data, encoding, found["confidence"], source)
+    _check(data, encoding, found["confidence"], source)
     return encoding
 
 
@@ -60,14 +61,19 @@ def detect_shared_encoding(documents: Iterable[bytes]) -> str | None:
 def _check(data: bytes, encoding: str, confidence: float, source: str) -> None:
     """chardet's confidence is mostly about a file's English, so it can be sure and wrong."""
     if _is_mostly_utf8(data):
-        before, _, after = data.decode(errors="replace").partition("\ufffd")
-        line, near = before.count("\n") + 1, f"{before[-30:]}\ufffd{after[:10]}"
-        raise _refusal(source, f"is UTF-8, but not in line {line}, near {near!r}")
+        text = data.decode(errors="replace")
+        raise _refusal(source, "is UTF-8, but not in " + _place(text, text.find("\ufffd")))
     text = data.decode(encoding, "replace")
     # In a few words chardet is never sure. It is believed if Windows-1252 reads them the same.
-    doubted = confidence < chardet.MINIMUM_THRESHOLD and text != data.decode("cp1252", "replace")
-    if doubted or _GARBLED.search(text):
+    if confidence < chardet.MINIMUM_THRESHOLD and text != data.decode("cp1252", "replace"):
         raise _refusal(source, "is in an encoding that is not evident")
+    if garbled := _GARBLED.search(text):
+        raise _refusal(source, f"is garbled as {encoding} in {_place(text, garbled.start())}")
+
+
+def _place(text: str, position: int) -> str:
+    line = text.count("\n", 0, position) + 1
+    return f"line {line}, near {text[max(position - 30, 0) : position + 10]!r}"
 
 
 def _is_mostly_utf8(data: bytes) -> bool:

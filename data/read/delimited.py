@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -12,9 +12,9 @@ import polars as pl
 from docsort.common.errors import InputError
 from docsort.common.messages import listing
 from docsort.data.read.chunks import Chunk, chunked
-from docsort.data.read.dialects import ONE_COLUMN, Dialect
+from docsort.data.read.dialects import Dialect
 from docsort.data.read.header import SAMPLE_ROWS, filled, find_header
-from docsort.data.read.layout import Layout, Record
+from docsort.data.read.layout import Layout, Record, one_column
 from docsort.data.read.source import Source
 
 
@@ -30,7 +30,7 @@ def read_delimited(source: Source, dialect: Dialect, wanted: Collection[str]) ->
         header = find_header(rows, source.name, wanted)
         body = chain(sample[header.start :], records)
         if dialect.width == 1:
-            data = _one_column(body)
+            data = one_column(source.name, body, rows[header.start :])
         else:
             data = Layout(source.name, dialect, header, rows).rectangular(body)
         for chunk in chunked(data, dict.fromkeys(header.names, pl.String)):
@@ -89,15 +89,3 @@ def _typed_cells(line: str, dialect: Dialect, where: str) -> list[str]:
             'Put the cell in quotes and write each quote inside it as "".'
         )
     return [quoted.replace('""', '"') or bare for quoted, bare in found]
-
-
-def _one_column(records: Iterable[Record]) -> Iterator[tuple[int, list[str]]]:
-    """With one column, a blank line is an empty document, except at the end of the file."""
-    blanks: list[tuple[int, list[str]]] = []
-    for record in records:
-        if record.cells:
-            yield from blanks
-            blanks.clear()
-            yield record.row, [ONE_COLUMN.join(record.cells)]
-        else:
-            blanks.append((record.row, [""]))

@@ -87,6 +87,11 @@ def commonest(numbers: Iterable[int]) -> int:
     return max(counts, key=lambda number: (counts[number], number), default=0)
 
 
+def shape_of(cell: str) -> str:
+    """What the ids or dates of a column share, and what each of its labels is."""
+    return re.sub(r"\d+", "0", cell[:100].strip().casefold())
+
+
 def _is_used(rows: Sequence[Row], place: int) -> bool:
     return any(filled(row[place : place + 1]) for row in rows)
 
@@ -127,7 +132,8 @@ def _is_data(rows: Sequence[Row], index: int, header: int) -> bool:
 def _is_header(rows: Sequence[Row], index: int, source: str, wanted: Collection[str]) -> bool:
     """Whether a first row with no known name in it is a header all the same."""
     row = rows[index]
-    if any(_recurs(rows, index, place) for place in range(len(row))):
+    shapes = [list(map(shape_of, other)) for other in rows]
+    if any(_recurs(shapes, index, place) for place in range(len(row))):
         return False
     if any(_is_value(cell.strip()) for cell in row):
         return False

@@ -16,6 +16,7 @@ _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ITEM = re.compile(rf"{_QUOTED}|[^,\s][^,]*")
 _BRACKETS = re.compile(r"\[(.*)\]|\((.*)\)|\{(.*)\}", re.DOTALL)
 _QUOTED_ITEMS = re.compile(rf"(?:\s*(?:{_QUOTED})\s*,?)++\s*", re.DOTALL)
+_ONE_NUMBER = re.compile(r"\[(0|-?[1-9][0-9]*)\]")
 _RANGE = re.compile(r"\[(-?\d+(?:\.\d+)?), ?(-?\d+(?:\.\d+)?)\]")
 
 _LIST_MARKS = "|;#"  # Hardly ever part of a name.
@@ -108,6 +109,8 @@ def _are_lists(
     """Whether the cells in brackets are lists, rather than names such as "[bug]" or "[10, 20]"."""
     quoted = [text for text in written if _QUOTED_ITEMS.fullmatch(_inside(text) or "")]
     evident = quoted or any(len(v) != 1 and k.strip()[0] != "(" for k, v in written.items())
+    if texts and all(map(_ONE_NUMBER.fullmatch, texts)):
+        return True
     if expected:
         return bool(evident)
     bare = {label_key(text) for text in texts if text not in written}

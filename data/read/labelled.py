@@ -53,7 +53,7 @@ def read_corpus(
     cells = [_label_cells(table, separator) for table in tables]
     if not (separator or options.exact_labels or known.label_columns):
         joined = [cell for part in cells for cell in part]
-        if not _has_lists(joined) and (separator := find_separator(joined, source)):
+        if separator := find_separator(joined, source):
             cells = [_label_cells(table, separator) for table in tables]
     corpus = _join(tables, cells)
     exact = _unify(corpus, source, typed=all(table.typed for table in tables), exact=exact)
@@ -93,10 +93,6 @@ def _label_cells(table: _Table, separator: str | None) -> list[Any]:
     return [as_list(*cells) for cells in zip(*columns, strict=True)]
 
 
-def _has_lists(cells: list[Any]) -> bool:
-    return list in map(type, cells)
-
-
 def _join(tables: list[_Table], cells: list[list[Any]]) -> Corpus:
     texts: list[str] = []
     labels: list[Any] = []
@@ -115,7 +111,7 @@ def _join(tables: list[_Table], cells: list[list[Any]]) -> Corpus:
         groups += [table.groups[index] for index in kept]
         places += [rows[index] for index in kept]
     grouped = any(table.chosen.group_column for table in tables)
-    options, multilabel = tables[0].chosen, _has_lists(labels)
+    options, multilabel = tables[0].chosen, list in map(type, labels)
     return Corpus(texts, labels, multilabel, groups if grouped else None, places, options, left_out)
 
 

@@ -2,24 +2,50 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain, pairwise
-from typing import NamedTuple
+from statistics import median
 
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, listing, log
-from docsort.data.read.dialects import Dialect
-from docsort.data.read.header import Header, commonest, filled
+from docsort.data.read.dialects import ONE_COLUMN, Dialect
+from docsort.data.read.header import Header, commonest, filled, shape_of
 
 # So many lines in a row, each with a short cell where another column would be, are no accident.
 _MANY_LINES = 4
 _FEW_WORDS = 3
+_INCHES = re.compile(r" \d\d?(\.\d)?$")  # Before a quote that closes nothing.
 
 
-class Record(NamedTuple):
+@dataclass(slots=True)
+class Record:
     row: int  # As a spreadsheet numbers it.
     line: int  # Its first.
     lines: int
     cells: list[str]
+
+
+def one_column(
+    source: str, records: Iterable[Record], sample: list[list[str]]
+) -> Iterator[tuple[int, list[str]]]:
+    """With one column, a blank line is an empty document, except at the end of the file."""
+    lengths = [len(row[0]) for row in sample if filled(row) and "\n" not in row[0]]
+    # Where texts of several lines are usual, one more says nothing of stray quotes.
+    usual = median(lengths) if lengths and sum(map(filled, sample)) - len(lengths) <= 1 else 0
+    blanks: list[tuple[int, list[str]]] = []
+    for record in records:
+        if not record.cells:
+            blanks.append((record.row, [""]))
+            continue
+        text = ONE_COLUMN.join(record.cells)
+        if record.lines > 2 and '"' not in text:
+            lines = text.splitlines()
+            alike = all(usual / 2 < len(line) < usual * 2 for line in lines)
+            if alike and (len(lines) >= 2 * _MANY_LINES or _INCHES.search(lines[-1])):
+                raise _swallowed(source, record, lines)
+        yield from blanks
+        blanks.clear()
+        yield record.row, [text]
 
 
 class Layout:
@@ -35,12 +61,13 @@ class Layout:
         # Where the last column may be empty, one more empty cell may be that column, pushed along.
         self._may_end_empty = not all(filled(row[self._width - 1 : self._width]) for row in sample)
         whole = [row for row in sample if len(row) >= self._width]
-        self._shapes = [{_shape(row[i]) for row in whole} - {""} for i in range(self._width)]
+        self._shapes = [{shape_of(row[i]) for row in whole} - {""} for i in range(self._width)]
 
     def rectangular(self, records: Iterable[Record]) -> Iterator[tuple[int, list[str]]]:
         """Skip blank rows and repeats of the header, and pad rows that only lack their end."""
         width, short = self._width, []
-        kept = (r for r in records if any(map(str.strip, r.cells)) and r.cells != self._header)
+        skipped = self._header, ["```"]  # Markdown's fence ends a table that was pasted.
+        kept = (r for r in records if any(map(str.strip, r.cells)) and r.cells not in skipped)
         for record, following in pairwise(chain(kept, [None])):
             assert record is not None
             cells = record.cells
@@ -73,9 +100,12 @@ class Layout:
                 "part of a row broken in two. Put quotes around text that holds a line break, or "
                 "add the missing separators."
             )
-        # One cell may be the end of the row above, unless it belongs in a column of running text.
-        stray = len(cells) == 1 < self._usual and (following or not self._is_prose(0))
-        if stray or any(self._is_misplaced(cell, place) for place, cell in enumerate(cells)):
+        if len(cells) == 1 < self._usual:
+            # It may be the end of the row above. Only at the foot of the table can it be a remark.
+            doubtful = bool(following) or self._is_prose(self._width - 1)
+        else:
+            doubtful = any(self._is_misplaced(cell, place) for place, cell in enumerate(cells))
+        if doubtful:
             raise self._misfit(
                 record, "Add the missing cells, or put quotes around text with a line break."
             )
@@ -86,7 +116,7 @@ class Layout:
 
     def _is_misplaced(self, cell: str, place: int) -> bool:
         """Whether a cell is like those of a later column, or unlike a column of ids or dates."""
-        shape, own = _shape(cell), self._shapes[place]
+        shape, own = shape_of(cell), self._shapes[place]
         if not shape or shape in own:
             return False
         numbered = len(own) == 1 and "0" in min(own) and " " not in min(own)
@@ -97,12 +127,7 @@ class Layout:
         for place, cell in enumerate(record.cells[: self._width]):
             lines = [line for line in re.split(r"[\r\n]+", cell) if line.strip()]
             if len(lines) > 1 and '"' not in cell and self._are_rows(lines, place, record.cells):
-                raise InputError(
-                    f"{self._source}, lines {record.line} to {record.line + record.lines - 1}: "
-                    f"these look like rows, but a quote before {listing(lines[:1])} makes them one "
-                    'cell. Write a quote in a text as "", and put that text in quotes. If they are '
-                    "one cell, save the file as .xlsx or JSON Lines."
-                )
+                raise _swallowed(self._source, record, lines)
 
     def _are_rows(self, lines: list[str], place: int, cells: list[str]) -> bool:
         """Whether most line breaks have the end of a row before them and the start of one after."""
@@ -126,7 +151,7 @@ class Layout:
         if cell.isdecimal() and lines == 2:
             own = cells[place] if place < len(cells) else ""
             return own.isdecimal() and len(cell) == len(own) and abs(float(cell) - float(own)) <= 1
-        return _shape(cell) in self._shapes[place]
+        return shape_of(cell) in self._shapes[place]
 
     def _misfit(self, record: Record, advice: str) -> InputError:
         return InputError(
@@ -135,6 +160,9 @@ class Layout:
         )
 
 
-def _shape(cell: str) -> str:
-    """What the ids or dates of a column share, and what each of its labels is."""
-    return re.sub(r"\d+", "0", cell[:100].strip().casefold())
+def _swallowed(source: str, record: Record, lines: list[str]) -> InputError:
+    return InputError(
+        f"{source}, lines {record.line} to {record.line + record.lines - 1}: these look like rows, "
+        f"but a quote before {listing(lines[:1])} makes them one cell. Write a quote in a text as "
+        '"", and put that text in quotes. If they are one cell, save the file as .xlsx or .jsonl.'
+    )

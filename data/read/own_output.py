@@ -11,6 +11,7 @@ from docsort.data.read.names import name_key
 _STATUSES = {"ok", "unsure", "no_known_text"}
 _PREDICT = {"confidence", "status"}
 _AUDIT = {"suggestion", "doubt"}
+_LABEL_WORDS = 3
 _MODELS_NUMBER = re.compile(r"0[.,]\d{6,}")  # Nobody types a confidence to six places.
 
 
@@ -38,26 +39,25 @@ def own_columns(head: pl.DataFrame) -> OwnColumns:
         ]
 
     def is_status(name: str) -> bool:
+        """Beside a confidence, a person may have changed some."""
         values = cells(name)
-        return sum(value in _STATUSES for value in values) * 2 > len(values)
+        known = sum(value in _STATUSES for value in values)
+        return known * 2 > len(values) if confidences else known == len(values) > 0
 
     labels, confidences = family("label"), family("confidence")
-    statuses = list(filter(is_status, family("status")))
+    statuses = list(filter(is_status, family("status"))) if labels or confidences else []
     scores = [name for name in confidences if any(map(_MODELS_NUMBER.match, cells(name)))]
-    runs = max(len(statuses), len(scores))
-    renamed = any(name_key(name) == "inputlabel" for name in labels)
-    if not runs and confidences and renamed:
-        runs = 1
+    in_order = "\0label\0confidence\0status\0" in "\0".join(["", *head.columns, ""])
+    renamed = bool(confidences) and "inputlabel" in map(name_key, labels)
+    runs = max(len(statuses), len(scores), in_order, renamed)
+    audit = {"row", "problems", *_AUDIT} if _AUDIT.issubset(head.columns) else set()
+    if not runs:
+        return OwnColumns([], audit)
     latest = [name for name in labels if name_key(name) == "label"][:1]
-    earlier = [name for name in labels if name_key(name) != "label"][: max(runs - 1, 0)]
-    if runs and not latest and "confidence" in head.columns[1:] and statuses:
+    earlier = [name for name in labels if name_key(name) != "label"][: runs - 1]
+    if not latest and statuses and "confidence" in head.columns[1:]:
         before = head.columns[head.columns.index("confidence") - 1]  # The label, under a new name.
-        if before not in labels and all(" " not in cell for cell in cells(before)):
+        if before not in labels and all(cell.count(" ") < _LABEL_WORDS for cell in cells(before)):
             latest = [before]
-    predicted = latest + earlier if runs else []
-    others = statuses + confidences
-    if runs:
-        others += family("top")
-    if _AUDIT.issubset(head.columns):
-        others += ["row", "problems", *_AUDIT]
-    return OwnColumns(predicted, {*predicted, *others})
+    added = [*statuses, *confidences[:runs], *family("top")[:runs], *["status"] * in_order]
+    return OwnColumns(latest + earlier, {*latest, *earlier, *added, *audit})

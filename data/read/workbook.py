@@ -17,7 +17,7 @@ from python_calamine import (
 )
 
 from docsort.common.errors import InputError
-from docsort.common.messages import listing
+from docsort.common.messages import listing, log
 from docsort.data.limits import check_unpacked
 from docsort.data.read.chunks import CHUNK_ROWS, Chunk, ErrorValue, Uncomputed, dtype_of, kind_of
 from docsort.data.read.header import SAMPLE_ROWS, find_header
@@ -95,22 +95,26 @@ def _add_formulas_and_formats(grid: Grid, file: IO[bytes], name: str) -> Formats
 
     formats: Formats = {}
     formulas: dict[tuple[int, int], str] = {}
-    with warnings.catch_warnings(action="ignore"):  # Of features that saving would lose.
-        book = openpyxl.load_workbook(file, read_only=True, keep_links=False)
-        book[name].reset_dimensions()
-        for row, cells in enumerate(book[name].iter_rows()):
-            for place, cell in enumerate(cells):
-                if cell.data_type == "f":
-                    formulas[row, place] = str(getattr(cell.value, "text", cell.value))
-                if cell.value is not None and cell.number_format not in ("General", "@"):
-                    formats[row, place] = cell.number_format
+    try:
+        with warnings.catch_warnings(action="ignore"):  # Of features that saving would lose.
+            book = openpyxl.load_workbook(file, read_only=True, keep_links=False)
+            book[name].reset_dimensions()
+            for row, cells in enumerate(book[name].iter_rows()):
+                for place, cell in enumerate(cells):
+                    if cell.data_type == "f":
+                        formulas[row, place] = str(getattr(cell.value, "text", cell.value))
+                    if cell.value is not None and cell.number_format not in ("General", "@"):
+                        formats[row, place] = cell.number_format
+    except (TypeError, ValueError, LookupError, SyntaxError):  # Some programs write invalid styles.
+        log.warning(f"The number formats of the sheet {name!r} cannot be read, only its values.")
+        return {}
     spots = [*formulas, *formats]
     width = max([len(grid[0]) if grid else 0, *(place + 1 for _, place in spots)])
     grid += [[] for _ in range(max((row + 1 for row, _ in spots), default=0) - len(grid))]
     for cells in grid:
         cells += [None] * (width - len(cells))
-    zeros = getattr(book.calculation, "calcId", None) == _NEVER_CALCULATED and not any(
-        grid[row][place] for row, place in formulas
+    zeros = getattr(book.calculation, "calcId", None) == _NEVER_CALCULATED and all(
+        repr(grid[row][place]) == "0" for row, place in formulas
     )
     for (row, place), formula in formulas.items():
         if zeros or grid[row][place] is None:

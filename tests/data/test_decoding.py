@@ -26,6 +26,7 @@ def texts_in(path, **options):
         (["荷物がまだ届きません", "料金が二重に請求されています"], "cp932"),
         (["£20 refund", "très vite"], "cp1252"),
         ([*ENGLISH * 30, "£20"], "cp1252"),
+        (["<meta charset=iso-8859-1> it’s"], "cp1252"),
         (["語" * 30_000], "utf-8"),
         (["1 +AGEAYg- 2", "~{<:Ky2;S{~}"], "ascii"),
         (["\x01\x02\x1b[0m"], "ascii"),

@@ -49,6 +49,7 @@ EDITS = {
     "no status": lambda frame: frame.drop("status"),
     "no confidence": lambda frame: frame.drop("confidence"),
     "percent": lambda frame: frame.with_columns(confidence=pl.lit("88%")),
+    "ticked": lambda frame: frame.with_columns(confidence=0.9, status=pl.lit("done")),
     "renamed": lambda frame: frame.rename({"label": "guess"}),
 }
 
@@ -76,7 +77,7 @@ def test_a_label_column_called_status_is_followed_to_its_new_name(table):
 
 
 def test_a_person_s_own_status_and_confidence_mark_no_predictions(table):
-    path = table("a.csv", text=TEXTS, label=TRUTH, confidence=[0.8] * 6, status=["open"] * 6)
+    path = table("a.csv", text=TEXTS, status=["open"] * 6, label=TRUTH, confidence=[0.8] * 6)
     assert labels(path) == TRUTH
 
 

@@ -70,6 +70,19 @@ def test_a_text_that_could_name_a_column_makes_no_title_of_the_rows_above(write,
     assert texts(write("a.csv", "\n".join(["Ticket note", *rows]))) == rows
 
 
+def test_a_short_first_row_with_an_id_is_data(write):
+    path = write("a.csv", "T-1,very late\nT-2,the bill is far too high\n")
+    assert texts(path) == ["very late", "the bill is far too high"]
+
+
+def test_a_single_column_may_have_a_text_of_many_lines(write):
+    letter = "Dear team,\nmy parcel is late\nThank you"
+    assert texts(write("a.csv", f'text\nwhere is my box\n"{letter}"\n')) == [
+        "where is my box",
+        letter,
+    ]
+
+
 def test_a_title_may_stand_above_a_single_column(write):
     assert texts(write("a.csv", "May tickets\n\nFeedback\none\ntwo\n")) == ["one", "two"]
 

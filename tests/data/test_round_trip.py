@@ -86,6 +86,8 @@ def test_texts_and_other_columns_come_back(tmp_path_factory, suffix, table):
 @settings(max_examples=60)
 @given(st.sampled_from(LABELS).flatmap(lambda kind: st.lists(kind, min_size=1, max_size=6)))
 @example([[], []])
+@example([[3], [10]])
+@example([[1, 3], [2, 3]])
 def test_labels_come_back(tmp_path_factory, suffix, labels):
     path = written(tmp_path_factory.getbasetemp(), suffix, {"text": ["x"] * len(labels)}, labels)
     assert repr(read_corpus(path, ReadOptions(label_columns=("label",))).labels) == repr(labels)

@@ -1,4 +1,6 @@
 import datetime
+import re
+import zipfile
 
 import openpyxl
 import pytest
@@ -107,3 +109,24 @@ def test_other_columns_come_out_as_they_went_in(book, tmp_path):
     assert [sheet[cell].number_format for cell in ("F2", "G3")] == ["dd/mm/yyyy", "0%"]
     first = (tmp_path / "o.csv").read_text("utf-8").splitlines()[1]
     assert first.startswith("a,00501,0.1234567890123,09:36:00,true,2024-05-06")
+
+
+def edited(path, part, old, new):
+    copy = path.with_name("edited.xlsx")
+    with zipfile.ZipFile(path) as source, zipfile.ZipFile(copy, "w") as target:
+        assert re.search(old, source.read(part))
+        for name in source.namelist():
+            data = source.read(name)
+            target.writestr(name, re.sub(old, new, data) if name == part else data)
+    return copy
+
+
+def test_a_formula_whose_value_is_empty_is_a_missing_label(book):
+    path = book(Data=[("text", "label"), ("a", "pay"), ("b", '=""')])
+    computed = edited(path, "xl/worksheets/sheet1.xml", b'<c r="B3">', b'<c r="B3" t="str">')
+    assert pairs(computed) == [("a", "pay")]
+
+
+def test_invalid_styles_do_not_hide_the_values(book):
+    path = book(Data=[("text", "label"), ("a", 1)])
+    assert pairs(edited(path, "xl/styles.xml", b"gray125", b"plaid")) == [("a", 1)]
