@@ -14,8 +14,11 @@ DETECTION_BYTES = 2**26  # chardet needs its input in memory.
 _ERAS = EncodingEra.MODERN_WEB | EncodingEra.LEGACY_ISO | EncodingEra.LEGACY_MAC
 # The first two misread plain ASCII. The others are far rarer than their near twins.
 _EXCLUDED = ("utf-7", "hz", "mac-cyrillic", "mac-iceland", "mac-turkish")
-# Control codes, or a run of different accented letters and signs, as another script gives.
-_GARBLED = re.compile(r"[\x80-\x9f]|([¡-ÿ])(?!\1)([¡-ÿ])(?!\1|\2)[¡-ÿ]{2}")
+_GARBLED = re.compile(
+    r"[\x80-\x9f]"  # Control codes.
+    r"|Ã[¡-¿]|â€"  # UTF-8's accents and quotes.
+    r"|([¡-ÿ])(?!\1)([¡-ÿ])(?!\1|\2)[¡-ÿ]{2}"  # Another script: a run of different accents.
+)
 
 
 def detect_encoding(data: bytes, source: str) -> str:

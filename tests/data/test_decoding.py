@@ -55,6 +55,12 @@ def test_an_encoding_that_is_not_evident_must_be_named(write, texts, encoding):
     assert texts_in(path, encoding=encoding) == texts
 
 
+def test_one_row_of_utf8_among_windows_rows_is_refused(write):
+    path = write("a.csv", table([*ENGLISH, "£1 £2 £3"]).encode("cp1252") + "café,a\n".encode())
+    with pytest.raises(InputError, match=r"line 303.*--encoding"):
+        texts_in(path)
+
+
 def test_an_unknown_encoding_is_refused(write):
     with pytest.raises(InputError, match="klingon is unknown"):
         texts_in(write("a.csv", table(["x"])), encoding="klingon")
