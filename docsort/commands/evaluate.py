@@ -20,7 +20,8 @@ def evaluate(
         typer.Argument(metavar="[MODEL]...", help="model.keras by default. Several are compared."),
     ] = None,
     data: Annotated[
-        str | None, option("PATH|CORPUS", "Labelled rows. By default, those held out in training.")
+        list[str] | None,
+        option("PATH|CORPUS", "Labelled rows. By default, those held out in training."),
     ] = None,
     report: Annotated[Path | None, option("FILE.html", "Also write a page of results.")] = None,
     min_confidence: options.MinConfidence = None,

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from docsort.common.errors import InputError
-from docsort.data.write.output import SUFFIXES
+from docsort.data.formats import format_of
 
 DEFAULT_MODEL = Path("model.keras")
 
@@ -33,5 +33,5 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of table
 def refuse_file_names(texts: list[str]) -> None:
     """`docsort predict MODEL tickets.csv` would label the name, and look as if it had worked."""
     for text in texts:
-        if Path(text).suffix.lower() in (*SUFFIXES, ".txt", ".json", ".gz") and isfile(text):  # noqa: PTH113
+        if format_of(text) and isfile(text):  # noqa: PTH113
             raise InputError(f"{text} is a file, not a text. Pass it with predict --data.")
