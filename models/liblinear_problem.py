@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 # Both are primal solvers, which use no random numbers and can start from an earlier solution.
 SOLVERS = {"logistic": 0, "svm": 2}
+# LIBLINEAR calls a function with each line of its log. The wrapper's quiet one is in Python,
+# where Ctrl-C is raised and then lost. This one is C that reads a flag and ignores any argument.
+_PRINT_NOTHING = ctypes.cast(ctypes.pythonapi.Py_IsInitialized, liblinear.PRINT_STRING_FUN)
 
 
 class Problem:
@@ -57,13 +60,22 @@ class Problem:
         problem.l, problem.n, problem.bias = len(rows), width, 1.0
         problem.y = labels.ctypes.data_as(type(problem.y))
         problem.x = addresses.ctypes.data_as(type(problem.x))
-        options = f"-q -s {SOLVERS[loss]} -e {tolerance} -w1 {costs[0]} -w-1 {costs[1]}"
-        parameter = liblinear.parameter(options)
+        # The constructor would set the print function, for the fits on other threads too.
+        parameter = liblinear.parameter.__new__(liblinear.parameter)
+        parameter.set_to_default_values()
+        parameter.solver_type, parameter.eps, parameter.nr_weight = SOLVERS[loss], tolerance, 2
+        parameter.weight_label = (ctypes.c_int * 2)(1, -1)
+        parameter.weight = (ctypes.c_double * 2)(*costs)
         if start is not None:
             parameter.init_sol = start.ctypes.data_as(ctypes.POINTER(ctypes.c_double))
-        liblinear.liblinear.set_print_string_function(parameter.print_func)
-        model = liblinear.toPyModel(liblinear.liblinear.train(problem, parameter))
-        return np.ctypeslib.as_array(model.w, (width,)).copy()  # `w` is freed with the model.
+        liblinear.liblinear.set_print_string_function(_PRINT_NOTHING)
+        model = liblinear.liblinear.train(problem, parameter)
+        try:  # The wrapper's class for a model has a finaliser, which would also lose Ctrl-C.
+            field = ctypes.cast(model, ctypes.c_void_p).value + liblinear.model.w.offset
+            weights = ctypes.POINTER(ctypes.c_double).from_address(field)
+            return np.ctypeslib.as_array(weights, (width,)).copy()
+        finally:
+            liblinear.liblinear.free_and_destroy_model(model)
 
 
 @kernel
