@@ -4,30 +4,24 @@ import atexit
 import gc
 import io
 import os
-import signal
 import sys
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-import typer
+from docsort.common.console import showing_notes
+from docsort.failures import reporting_failures
+from docsort.stopping import stopping_on_signals
 
-from docsort.commands import audit, evaluate, explain, export, predict, reproduce, serve, train
-from docsort.commands.flags import with_flags
-from docsort.common.console import printable, showing_notes
-from docsort.common.errors import InputError
-
-COMMANDS: dict[str, Callable[..., None]] = {
-    "train": train.train,
-    "evaluate": evaluate.evaluate,
-    "predict": predict.predict,
-    "explain": explain.explain,
-    "audit": audit.audit,
-    "serve": serve.serve,
-    "export": export.export,
-    "reproduce": reproduce.reproduce,
-}
+if TYPE_CHECKING:
+    import typer
 
 
-def build_app(only: str | None = None) -> typer.Typer:
+def build_app(only: str | None = None) -> "typer.Typer":
+    # Imported here, once Ctrl-C no longer gives a traceback.
+    import typer
+
+    from docsort.commands import audit, evaluate, explain, export, predict, reproduce, serve, train
+    from docsort.commands.flags import StrictCommand, with_flags
+
     app = typer.Typer(
         help="Train, check and use a document classifier that is one .keras file.",
         no_args_is_help=True,
@@ -36,8 +30,13 @@ def build_app(only: str | None = None) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in [only] if only else COMMANDS:
-        app.command(name, context_settings=app.info.context_settings)(with_flags(COMMANDS[name]))
+    for module in train, evaluate, predict, explain, audit, serve, export, reproduce:
+        name = module.__name__.rpartition(".")[2]
+        if only in (None, name):
+            register = app.command(
+                name, cls=StrictCommand, context_settings=app.info.context_settings
+            )
+            register(with_flags(getattr(module, name)))
     return app
 
 
@@ -52,11 +51,6 @@ def main(only: str | None = None) -> None:
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    # Unwinding removes a half-written file's folder.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    try:
-        with showing_notes():
-            build_app(only)()
-    except InputError as error:
-        print(f"Error: {printable(error)}", file=sys.stderr)
-        sys.exit(2)
+    with reporting_failures(), stopping_on_signals(), showing_notes():
+        # On Windows, typer would expand ~, $$ and wildcards even in a quoted text.
+        build_app(only)(windows_expand_args=False)

@@ -1,5 +1,6 @@
-"""Give a command a flag for each field of its dataclass parameters."""
+"""Give a command a flag for each field of its dataclass parameters, and refuse repeated ones."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import Field, fields, is_dataclass
 from functools import wraps
@@ -7,8 +8,26 @@ from inspect import Parameter, Signature, signature
 from typing import Annotated, Any, get_args, get_origin
 
 import typer
+from typer.core import TyperCommand, TyperOption
 
 from docsort.common.options import declaration, flag
+
+
+class StrictCommand(TyperCommand):
+    """Refuses a repeat of an option that takes one value, where typer would keep the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, times in Counter(given).items():
+            if (
+                times > 1
+                and isinstance(option, TyperOption)
+                and not (option.multiple or option.is_flag)
+            ):
+                ctx.fail(
+                    f"{option.opts[0]} takes one value, but was given {times} times. Keep one."
+                )
+        return super().parse_args(ctx, args)
 
 
 class Only:
