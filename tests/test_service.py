@@ -1,16 +1,23 @@
+import json
 import re
 import signal
 import socket
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import httpx
 import pytest
 from fastapi.testclient import TestClient
 
+from docsort import service
 from docsort.service import MAX_REQUEST_BYTES, MAX_TEXTS, create_app
 
 TEXTS = ["I was charged twice", "", "the 今天"]
+HEADERS = b"POST /explain HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
+HALF_A_BODY = HEADERS + b'Content-Length: 100\r\n\r\n{"te'
 
 
 @pytest.fixture(scope="module")
@@ -56,21 +63,126 @@ def test_odd_requests(client, path, body, status, message):
     assert message in answer.text
 
 
-def test_the_command_listens_on_loopback_without_tensorflow(saved):
-    block = "import sys; sys.modules['tensorflow'] = None; import docsort.cli; docsort.cli.main()"
-    command = [sys.executable, "-c", block, "serve", saved("auto"), "--port", "0"]
+@pytest.mark.parametrize("path", ["/predict", "/explain"])
+def test_a_long_answer_is_made_in_batches_and_is_the_same(client, tickets, monkeypatch, path):
+    body = {"texts": tickets[0][:250], "top": 100}
+    streamed = client.post(path, json=body)
+    monkeypatch.setattr(service, "_BATCH_ENTRIES", 10**6)
+    whole = client.post(path, json=body)
+    assert ("content-length" in streamed.headers, "content-length" in whole.headers) == (
+        False,
+        True,
+    )
+    assert (streamed.json(), len(whole.json())) == (whole.json(), 250)
+
+
+def test_a_long_request_is_refused_before_its_answer_starts(client):
+    answer = client.post("/explain", json={"texts": ["a"] * MAX_TEXTS, "label": "sales"})
+    assert answer.status_code == 422
+
+
+def test_health_answers_while_the_largest_requests_take_turns(trained, monkeypatch):
+    batches, busy, go_on = [], threading.Semaphore(0), threading.Event()
+
+    def held_up(_, texts, *options):
+        batches.append(len(texts))
+        busy.release()
+        go_on.wait(60)
+        return texts
+
+    monkeypatch.setattr(service, "explain", held_up)
+    body = {"texts": list(map(str, range(MAX_TEXTS))), "top": 100}
+    with (
+        TestClient(create_app(trained("auto").classifier_)) as client,
+        ThreadPoolExecutor(6) as pool,
+    ):
+        answers = [pool.submit(client.post, "/explain", json=body) for _ in range(6)]
+        assert all(busy.acquire(timeout=60) for _ in range(4))
+        assert client.get("/health").json()["status"] == "ok"
+        assert len(batches) == 4
+        go_on.set()
+        assert all(answer.result().json() == body["texts"] for answer in answers)
+    assert set(batches) == {100}
+
+
+def test_running_out_of_memory_is_a_503(client, monkeypatch):
+    monkeypatch.setattr(service, "explain", lambda *_: bytearray(1 << 60))
+    answer = client.post("/explain", json={"texts": ["a"]})
+    assert (answer.status_code, "Out of memory" in answer.text) == (503, True)
+
+
+@contextmanager
+def serving(model, setup):
+    """The process and its address. `setup` is code that runs before the command."""
+    script = f"{setup}\nimport docsort.cli; docsort.cli.main()"
+    command = [sys.executable, "-c", script, "serve", model, "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            address = re.search(r"http://127\.0\.0\.1:\d+", process.stderr.readline())[0]
-            answer = httpx.post(f"{address}/predict", json={"texts": TEXTS}, trust_env=False)
+            port = re.search(r"http://127\.0\.0\.1:(\d+)", process.stderr.readline())[1]
+            yield process, ("127.0.0.1", int(port))
         finally:
-            process.send_signal(signal.SIGTERM)
-        assert "Traceback" not in process.stderr.read()
-    assert answer.json()[0]["label"] == "billing"
+            process.kill()
+
+
+def post(address, path, body):
+    url = f"http://{address[0]}:{address[1]}{path}"
+    return httpx.post(url, json=body, trust_env=False, timeout=60)
+
+
+def request(body):
+    content = json.dumps(body).encode()
+    return HEADERS + b"Content-Length: %d\r\n\r\n" % len(content) + content
+
+
+def test_the_command_listens_on_loopback_without_tensorflow(saved):
+    with serving(saved("auto"), "import sys; sys.modules['tensorflow'] = None") as (_, address):
+        assert post(address, "/predict", {"texts": TEXTS}).json()[0]["label"] == "billing"
+
+
+SLOW = """
+import signal, time, docsort.service
+signal.signal(signal.SIGINT, signal.default_int_handler)
+docsort.service.explain = lambda _, texts, *options: [time.sleep(float(texts[0]))]
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_it_stops_despite_a_stalled_client_and_a_long_request(saved, number):
+    with serving(saved("auto"), SLOW) as (process, address):
+        stalled, long, short = (socket.create_connection(address, 60) for _ in range(3))
+        with stalled, long, short:
+            stalled.sendall(HALF_A_BODY)
+            long.sendall(request({"texts": ["600"]}))
+            short.sendall(request({"texts": ["0.5"]}))
+            assert post(address, "/predict", {"texts": []}).json() == []
+            process.send_signal(number)
+            assert (process.wait(20), process.stderr.read()) == (128 + number, "")
+            assert short.recv(12) == b"HTTP/1.1 200"
+
+
+def test_clients_that_stall_are_dropped_but_not_one_that_waits(saved):
+    setup = """
+import time, docsort.server, docsort.service
+docsort.server.CLIENT_SECONDS = 0.5
+docsort.service.explain = lambda _, texts, *options: [time.sleep(2) if texts else " " * 50_000_000]
+"""
+    with serving(saved("auto"), setup) as (process, address):
+        for sent in b"", HEADERS, HALF_A_BODY:
+            with socket.create_connection(address, 20) as stalled:
+                stalled.sendall(sent)
+                assert stalled.recv(1) == b""
+        with socket.create_connection(address, 20) as not_reading:
+            not_reading.sendall(request({"texts": []}))
+            assert not_reading.recv(12) == b"HTTP/1.1 200"
+            assert post(address, "/explain", {"texts": ["slow"]}).json() == [None]
+            assert len(not_reading.makefile("rb").read()) < 50_000_000
+        process.terminate()
+        assert process.stderr.read() == ""
 
 
 def test_a_busy_port_and_a_missing_extra_are_named(run, saved, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert "another --port" in run("serve", saved("auto"), "--port", busy.getsockname()[1]).err
+    monkeypatch.delitem(sys.modules, "docsort.server", raising=False)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert 'pip install ".[serve]"' in run("serve", saved("auto")).err

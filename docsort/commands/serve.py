@@ -23,8 +23,7 @@ def serve(
     from docsort.modelfile.loading import read_classifier
 
     with needs_extra("serve"):
-        import uvicorn
-
+        from docsort.server import run_server
         from docsort.service import create_app
 
     classifier = read_classifier(model)
@@ -39,5 +38,4 @@ def serve(
     explain(classifier, ["Load the kernels before the first request."])
     address = f"http://{name}:{listener.getsockname()[1]}"
     log.info(f"Serving {model} at {address} (try it at {address}/docs). Ctrl-C stops it.")
-    config = uvicorn.Config(create_app(classifier, min_confidence or 0.0), log_level="warning")
-    uvicorn.Server(config).run([listener])
+    run_server(create_app(classifier, min_confidence or 0.0), listener)
