@@ -1,25 +1,36 @@
 """Pretrained word vectors, by name or from a file."""
 
 import contextlib
+import struct
 import sys
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO
 
 import numpy as np
 
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, log
+from docsort.data.scratch import scratch_folder
 from docsort.features.tokens import fold
 from docsort.features.vocabulary import Vocabulary
 
 # Short names for two of gensim-data's sets. Each is a download of a gigabyte or more.
 NAMED = {"word2vec": "word2vec-google-news-300", "fasttext": "fasttext-wiki-news-subwords-300"}
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+# Of its header: the dimensions, the hash buckets, the words and the labels.
+_FASTTEXT_HEADER = struct.Struct("<8x i 28x i 24x i i")
+_DAMAGED = (
+    *(OSError, EOFError, ValueError, IndexError, zlib.error, zipfile.BadZipFile),
+    *(AssertionError, struct.error),  # From gensim's fastText reader.
+)
 _LOW_COVERAGE = 0.3
 
 # A word, and its vector as numbers or as unparsed text.
@@ -49,7 +60,9 @@ def pretrained_vectors(source: str | Path, vocabulary: Vocabulary, seed: int = 0
         matrix = np.array([_numbers(vector) for vector in chosen.values()], np.float32, ndmin=2)
         if not np.isfinite(matrix).all():
             raise ValueError("some numbers are not finite")
-    except (OSError, EOFError, ValueError, IndexError, zlib.error, zipfile.BadZipFile) as error:
+    except InputError:
+        raise
+    except _DAMAGED as error:
         raise InputError(
             f"Cannot read word vectors from {path}: {str(error)[:200]}. Expected a word2vec, GloVe "
             "or fastText file."
@@ -67,15 +80,21 @@ def pretrained_vectors(source: str | Path, vocabulary: Vocabulary, seed: int = 0
 
 
 def _download(name: str) -> Path:
+    from unittest.mock import patch
+
     import gensim.downloader
 
     log.info(f"Fetching {name} through gensim, unless it is cached.")
     try:
-        with contextlib.redirect_stdout(sys.stderr):  # Its progress bar.
-            return Path(gensim.downloader.load(name, return_path=True))
-    except (OSError, ValueError) as error:
+        with scratch_folder() as folder, contextlib.redirect_stdout(sys.stderr):  # Its progress.
+            # gensim never removes an unfinished download, and has no setting for where it goes.
+            within = SimpleNamespace(mkdtemp=partial(tempfile.mkdtemp, dir=folder))
+            with patch.object(gensim.downloader, "tempfile", within):
+                return Path(gensim.downloader.load(name, return_path=True))
+    except Exception as error:  # A wrong checksum is a bare Exception.
         raise InputError(
-            f"Cannot download {name}. Check the network, or pass a vector file to --vectors."
+            f"Cannot download {name}: {error}. Check the network, or pass a vector file to "
+            "--vectors."
         ) from error
 
 
@@ -116,6 +135,7 @@ def _entries(path: Path, vocabulary: Vocabulary) -> Iterator[Entry]:
             yield from _text_entries(chain([line], file), int(header[1]) if has_header else size)
             return
     if first.startswith(_FASTTEXT_MAGIC):  # Its subwords give every word a vector.
+        _check_fasttext(path)
         subwords = fasttext.load_facebook_vectors(str(path))
         yield from ((word, subwords[word]) for word in vocabulary.words if word in subwords)
     elif has_header and path.suffix != ".zip":
@@ -123,6 +143,22 @@ def _entries(path: Path, vocabulary: Vocabulary) -> Iterator[Entry]:
         yield from zip(loaded.index_to_key, loaded.vectors, strict=True)
     else:
         raise ValueError("its first line is neither a header nor a word and its numbers")
+
+
+def _check_fasttext(path: Path) -> None:
+    """gensim reads no classifiers, and never returns from a file that ends among its words."""
+    with _open(path) as file:
+        dimensions, buckets, words, labels = _FASTTEXT_HEADER.unpack(
+            file.read(_FASTTEXT_HEADER.size)
+        )
+        if labels:
+            raise InputError(
+                f"{path} is a supervised fastText model. Pass the .vec file that fastText wrote "
+                "beside it, or an unsupervised model."
+            )
+        file.seek(4 * dimensions * (buckets + words))
+        if not file.read(1):
+            raise ValueError("it is cut short")
 
 
 def _text_entries(lines: Iterable[bytes], size: int) -> Iterator[Entry]:

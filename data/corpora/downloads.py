@@ -13,6 +13,10 @@ from typing import Any
 
 from docsort.common.errors import InputError
 from docsort.common.messages import log
+from docsort.common.progress import track
+
+_ATTEMPTS = 3
+_TIMEOUT_SECONDS = 30
 
 Row = tuple[str, str, Any]  # The part ("train", "test" or "all"), the text and the label.
 
@@ -23,7 +27,7 @@ class Download:
     url: str | None  # None where the publisher has no direct link.
     checksum: str | None  # None where none is published.
     rows: Callable[[Path], Iterator[Row]]
-    page: str = ""
+    origin: str = ""  # What to look for, where there is no link.
 
 
 def _members(archive: Path) -> Iterator[tuple[str, bytes]]:
@@ -101,7 +105,7 @@ DOWNLOADS = {
         None,
         None,
         _tweets,
-        page="https://data.world/crowdflower/hate-speech-identification",
+        origin="a copy of CrowdFlower's Hate Speech Identification data set (14,509 tweets)",
     ),
     "20news": Download(
         "20news-bydate.tar.gz",
@@ -151,7 +155,7 @@ def _fetch(name: str) -> Path:
 
     download, path = DOWNLOADS[name], cached_file(name)
     advice = (
-        f"Save {download.file} from {download.url or download.page} as {path}, or pass "
+        f"Save {download.file} from {download.url or download.origin} as {path}, or pass "
         f"--corpora-dir with a folder that holds {name}/."
     )
     if download.url is None:
@@ -161,9 +165,36 @@ def _fetch(name: str) -> Path:
     if not path.exists():
         log.info(f"Downloading {download.url} to {path}.")
     pooch.get_logger().setLevel("WARNING")
+    store = pooch.Pooch(
+        path.parent,
+        base_url="",
+        registry={path.name: download.checksum},
+        urls={path.name: download.url},
+        retry_if_failed=_ATTEMPTS - 1,
+    )
     try:
-        return Path(pooch.retrieve(download.url, download.checksum, path.name, path.parent))
+        return Path(store.fetch(path.name, downloader=_save))
     except OSError as error:
-        raise InputError(f"Cannot download {name}. {advice}") from error
+        raise InputError(f"Cannot download {name}: {_first_cause(error)}. {advice}") from error
     except ValueError as error:
         raise InputError(f"The download of {name} has the wrong checksum. {advice}") from error
+
+
+def _save(url: str, target: str, _: object) -> None:
+    """A downloader for pooch that shows docsort's progress."""
+    import requests
+
+    with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as response:
+        response.raise_for_status()
+        size = int(response.headers.get("Content-Length", 0))
+        with Path(target).open("wb") as file, track("Downloading", size) as advance:
+            for block in response.iter_content(1 << 16):
+                file.write(block)
+                if size:
+                    advance(len(block))
+
+
+def _first_cause(error: BaseException) -> BaseException:
+    """requests wraps a plain "Connection refused" in several long messages."""
+    earlier = error.__cause__ or error.__context__
+    return _first_cause(earlier) if earlier else error

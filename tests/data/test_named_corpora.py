@@ -1,7 +1,9 @@
 import hashlib
 import io
+import socket
 import tarfile
 import threading
+import time
 import zipfile
 from dataclasses import replace
 from functools import partial
@@ -11,6 +13,7 @@ import polars as pl
 import pytest
 
 from docsort import InputError
+from docsort.common import progress
 from docsort.data.corpora.downloads import DOWNLOADS, cached_file
 from docsort.data.corpora.named import read_named
 
@@ -57,6 +60,7 @@ def publish(tmp_path, monkeypatch):
     """Serve a corpus's archive on loopback, in place of its publisher."""
     monkeypatch.setenv("DOCSORT_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(time, "sleep", lambda _: None)  # Between attempts.
     handler = partial(SimpleHTTPRequestHandler, directory=tmp_path)
     server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
@@ -105,7 +109,7 @@ def test_bbc_is_split_70_to_30(publish):
 
 
 def test_hsi_says_where_to_put_the_file_and_keeps_two_classes(publish):
-    with pytest.raises(InputError, match=r"no direct download.*data\.world.*cache"):
+    with pytest.raises(InputError, match=r"no direct download.*CrowdFlower.*cache"):
         read_named("hsi")
     labels = [
         "is not offensive",
@@ -126,8 +130,32 @@ def test_a_failed_download_says_what_to_put_where(publish):
     with pytest.raises(InputError, match="wrong checksum"):
         read_named("imdb")
     path.unlink()
-    with pytest.raises(InputError, match=r"Cannot download imdb\. Save aclImdb.*--corpora-dir"):
+    with pytest.raises(
+        InputError, match=r"Cannot download imdb: 404 .* Save aclImdb.*--corpora-dir"
+    ):
         read_named("imdb")
+    assert not list(cached_file("imdb").parent.iterdir())
+
+
+def test_a_refused_connection_is_named(publish, monkeypatch):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/"
+        monkeypatch.setitem(DOWNLOADS, "imdb", replace(DOWNLOADS["imdb"], url=url))
+        with pytest.raises(InputError, match=r"imdb: \[Errno \d+\] Connection refused\. Save"):
+            read_named("imdb")
+
+
+def test_a_download_is_tried_again_and_shows_progress(publish, monkeypatch, notes):
+    def cut_short(handler):
+        handler.send_head().close()
+
+    answers = [lambda handler: handler.send_error(503), cut_short, SimpleHTTPRequestHandler.do_GET]
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", lambda handler: answers.pop(0)(handler))
+    monkeypatch.setattr(progress, "_SECONDS_BETWEEN_LINES", 0)
+    publish("imdb", LAYOUTS["imdb"][0])
+    assert (rows_of("imdb"), answers) == (LAYOUTS["imdb"][1], [])
+    assert "Downloading: 100%" in notes.text
 
 
 def test_local_copies_get_the_same_task(tmp_path):

@@ -1,4 +1,8 @@
 import gzip
+import hashlib
+import io
+import struct
+import tempfile
 import zipfile
 
 import numpy as np
@@ -94,9 +98,51 @@ def test_a_network_takes_its_size_from_the_file_and_warns_of_low_coverage(write,
     assert any(r.levelname == "WARNING" and "covers 1 of" in r.message for r in notes.records)
 
 
-def test_a_name_is_fetched_through_gensim(write, monkeypatch):
-    import gensim.downloader
+@pytest.fixture(scope="module")
+def subword_file():
+    file = io.BytesIO()
+    model = FastText([["paris", "café"]], vector_size=4, min_count=1, bucket=50, workers=1)
+    fasttext.save_facebook_model(model, file)
+    return file.getvalue()
 
-    files = {"word2vec-google-news-300": write("v.txt", GLOVE)}
-    monkeypatch.setattr(gensim.downloader, "load", lambda name, return_path: files[name])
+
+def test_a_supervised_fasttext_model_is_refused_with_the_next_step(write, subword_file):
+    with_labels = subword_file[:72] + struct.pack("<i", 1) + subword_file[76:]
+    with pytest.raises(InputError, match=r"supervised fastText model\. Pass the \.vec file"):
+        pretrained_vectors(write("v.bin", with_labels), WORDS)
+
+
+@pytest.mark.parametrize("size", [30, 94, 500, 900], ids=["header", "words", "matrix", "its end"])
+def test_a_fasttext_file_that_is_cut_short_is_refused(write, subword_file, size):
+    with pytest.raises(InputError, match="Cannot read word vectors"):
+        pretrained_vectors(write("v.bin", subword_file[:size]), WORDS)
+
+
+@pytest.fixture
+def published(write, tmp_path, monkeypatch):
+    """The file that gensim downloads for "word2vec", from a local folder."""
+    from gensim import downloader
+
+    name, content = "word2vec-google-news-300", gzip.compress(GLOVE)
+    entry = {"file_name": f"{name}.gz", "parts": 1, "checksum": hashlib.md5(content).hexdigest()}
+    write(f"site/{name}/__init__.py", "# gensim's loader.")
+    (tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
+    monkeypatch.setattr(downloader, "info", lambda: {"corpora": {}, "models": {name: entry}})
+    monkeypatch.setattr(downloader, "DOWNLOAD_BASE_URL", (tmp_path / "site").as_uri())
+    monkeypatch.setattr(downloader, "BASE_DIR", str(tmp_path / "cache"))
+    return write(f"site/{name}/{name}.gz", content)
+
+
+def test_a_name_is_fetched_through_gensim(published):
     assert pretrained_vectors("word2vec", WORDS).found.sum() == 2
+
+
+def test_a_failed_download_gives_its_cause_and_leaves_nothing(published, tmp_path):
+    published.write_bytes(b"something else")
+    with pytest.raises(InputError, match=r"Cannot download word2vec.*Checksum"):
+        pretrained_vectors("word2vec", WORDS)
+    published.unlink()
+    with pytest.raises(InputError, match=r"Cannot download word2vec.*No such file"):
+        pretrained_vectors("word2vec", WORDS)
+    assert not list((tmp_path / "temporary").iterdir())
