@@ -1,9 +1,9 @@
 """A tokeniser as regular expressions, for programs that do not have docsort."""
 
 import re
-import sys
-from itertools import groupby
 from typing import Any
+
+import numpy as np
 
 from docsort.features import markup
 from docsort.features.kernels import scanning
@@ -23,16 +23,10 @@ def tokenising_rules(tokenizer: Tokenizer) -> dict[str, Any]:
     """In the syntax of Python's `re`. Stop words need no rule, since no vocabulary holds them."""
     if tokenizer.keep_symbols:
         raise ValueError("There are no rules for symbols.")
-    ranges: dict[int, str] = {}
-    for kind, run in groupby(map(chr, range(sys.maxunicode + 1)), scanning.kind_of):
-        characters = list(run)
-        ranges[kind] = ranges.get(kind, "") + "-".join(
-            map(re.escape, (characters[0], characters[-1]))
-        )
-    letter, unspaced, invisible = (
-        ranges[k] for k in (scanning.LETTER, scanning.UNSPACED, scanning.INVISIBLE)
+    letter, unspaced, invisible = map(
+        _ranges, (scanning.LETTER, scanning.UNSPACED, scanning.INVISIBLE)
     )
-    trailing = ranges[scanning.MARK] + invisible
+    trailing = _ranges(scanning.MARK) + invisible
     return {
         "steps": _STEPS,
         "blank": [
@@ -43,3 +37,12 @@ def tokenising_rules(tokenizer: Tokenizer) -> dict[str, Any]:
         "token": f"[{letter}][{letter}{trailing}]*|[{unspaced}][{trailing}]*",
         "invisible": f"[{invisible}]",
     }
+
+
+def _ranges(kind: int) -> str:
+    """The characters of a kind, as they are written between square brackets."""
+    edges = np.flatnonzero(np.diff(kind == scanning.KINDS, prepend=False, append=False))
+    return "".join(
+        f"{re.escape(chr(start))}-{re.escape(chr(stop - 1))}"
+        for start, stop in edges.reshape(-1, 2).tolist()
+    )

@@ -1,7 +1,7 @@
 """Find the tokens in an array of code points."""
 
-import unicodedata
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -12,37 +12,20 @@ from docsort.features.words import code_points
 
 # A token is a run of LETTERs, one UNSPACED letter, or a run of one SYMBOL. Each takes in the MARKs
 # and INVISIBLEs that follow. The order matters to `_scan`.
-UNSEEN, GAP, SYMBOL, UNSPACED, LETTER, MARK, INVISIBLE = range(7)
+GAP, SYMBOL, UNSPACED, LETTER, MARK, INVISIBLE = range(1, 7)
 
-_UNSPACED_SCRIPTS = (
-    *("CJK", "IDEOGRAPHIC", "HIRAGANA", "KATAKANA", "HALFWIDTH KATAKANA"),
-    *("THAI", "LAO", "KHMER", "MYANMAR"),
+# Each code point's kind. Python's own tables grow with Unicode, and would change a model's tokens.
+# Characters added since are GAPs, and Unicode never changes how the older ones normalise or fold.
+_RUNS = np.loadtxt(
+    Path(__file__).with_name("character_kinds.txt").read_text().splitlines(), np.int32
 )
-
-
-def kind_of(character: str) -> int:
-    category, name = unicodedata.category(character), unicodedata.name(character, "")
-    if name.startswith("VARIATION SELECTOR") or (category == "Cf" and character != "\u200b"):
-        return INVISIBLE
-    if category[0] == "M" or name.endswith("VOICED SOUND MARK"):
-        return MARK
-    if category[0] == "L" and name.startswith(_UNSPACED_SCRIPTS):
-        return UNSPACED
-    return {"L": LETTER, "N": LETTER, "P": SYMBOL, "S": SYMBOL}.get(category[0], GAP)
-
-
-# Filled as characters are met: classifying all of Unicode would add a second to every start.
-_KINDS = np.zeros(0x110000, np.uint8)
-_KINDS[:128] = [kind_of(chr(code)) for code in range(128)]
+KINDS = np.repeat(_RUNS[:, 0].astype(np.uint8), _RUNS[:, 1])
 
 
 def scan(texts: Sequence[str], keep_symbols: bool) -> tuple[str, Ragged, np.ndarray]:
     """The distinct spellings (a line each), each text as indices into them, and (n, 2) spans."""
     codes, bounds = code_points("".join(texts)), offsets_of(map(len, texts))
-    rare = codes[codes > 127]
-    for code in set(rare[_KINDS[rare] == UNSEEN].tolist()):
-        _KINDS[code] = kind_of(chr(code))
-    lines, line_offsets, keys, offsets, spans = _scan(codes, bounds, _KINDS, keep_symbols)
+    lines, line_offsets, keys, offsets, spans = _scan(codes, bounds, KINDS, keep_symbols)
     ids, firsts = number_keys(keys)
     spellings = Ragged(lines, line_offsets).take(firsts).values
     return spellings.tobytes().decode("utf-32-le"), Ragged(ids, offsets), spans

@@ -1,8 +1,14 @@
+import re
+import sys
+import unicodedata
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from docsort import InputError
+from docsort.features.kernels import scanning
+from docsort.features.rules import tokenising_rules
 from docsort.features.stop_words import ENGLISH_STOP_WORDS
 from docsort.features.tokens import Tokenizer
 from docsort.features.vocabulary import Vocabulary
@@ -73,3 +79,34 @@ def test_a_vocabulary_ranks_by_count_then_spelling_and_drops_unknown_words():
     vocabulary = Vocabulary.fit(Tokenizer()(["b a c c", "d"]), max_size=3)
     assert vocabulary.words == ["c", "a", "b"]
     assert vocabulary.encode(Tokenizer()(["b d zzz c"]))[0].tolist() == [2, 0]
+
+
+def kind_in_this_python(character):
+    unspaced = "CJK|IDEOGRAPHIC|HIRAGANA|KATAKANA|HALFWIDTH KATAKANA|THAI|LAO|KHMER|MYANMAR"
+    category, name = unicodedata.category(character), unicodedata.name(character, "")
+    if name.startswith("VARIATION SELECTOR") or (category == "Cf" and character != "\u200b"):
+        return scanning.INVISIBLE
+    if category[0] == "M" or name.endswith("VOICED SOUND MARK"):
+        return scanning.MARK
+    if category[0] == "L" and re.match(unspaced, name):
+        return scanning.UNSPACED
+    if category[0] in "LN":
+        return scanning.LETTER
+    return scanning.SYMBOL if category[0] in "PS" else scanning.GAP
+
+
+@pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="Needs Python 3.11's tables.")
+def test_the_table_of_kinds_is_unicode_14():
+    expected = bytes(kind_in_this_python(chr(code)) for code in range(sys.maxunicode + 1))
+    assert scanning.KINDS.tobytes() == expected
+
+
+def test_characters_newer_than_unicode_14_are_gaps_in_any_python():
+    melting_face, shaking_face, kawi_letter = (
+        "\U0001fae0",
+        "\U0001fae8",
+        "\U00011f04",
+    )  # 14, 15, 15.
+    text = f"a{kawi_letter}b {melting_face} {shaking_face}"
+    assert Tokenizer(keep_symbols=True)([text]).to_lists() == [["a", "b", melting_face]]
+    assert re.findall(tokenising_rules(Tokenizer())["token"], text) == ["a", "b"]
