@@ -5,10 +5,12 @@ layer alone and lets any number of callers share one model.
 """
 
 import os
+import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -20,11 +22,16 @@ from numba.core import cgutils
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# A kernel's cached code includes the helpers that it calls, but numba checks only the kernel's own
+# file. Shared helpers are all in this folder, so its checksum is part of the cache's names.
+_HELPERS = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile `function` at its first call, and cache the code if any folder is writable."""
     # "contract" allows fused multiply-adds and nothing else: sums keep their order.
     options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, **options}
+    function.__qualname__ += f"_{_HELPERS:08x}"
     try:
         return numba.njit(cache=True, **options)(function)
     except RuntimeError:
