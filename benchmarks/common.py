@@ -16,7 +16,7 @@ import numpy as np
 
 from docsort.data.corpus import Corpus
 from docsort.data.dataset import Dataset
-from docsort.data.splits import group_ids, hold_out
+from docsort.data.splits import group_ids, hold_out, text_key
 from docsort.models.targets import encode_labels
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -35,7 +35,9 @@ def read_split(folder: Path) -> tuple[Corpus, Corpus]:
     rows = dataset.training_rows()
     if test := dataset.test_rows():
         return rows, test
-    held = hold_out(encode_labels(rows.labels)[1].indicators, group_ids(rows.texts), 0.2, seed=0)
+    held = hold_out(
+        encode_labels(rows.labels)[1].indicators, group_ids(map(text_key, rows.texts)), 0.2, seed=0
+    )
     return rows.take(np.flatnonzero(~held)), rows.take(np.flatnonzero(held))
 
 

@@ -4,40 +4,35 @@ import logging
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from unittest import mock
+from typing import Any
 
 from common import parser, print_table
 
 from docsort import workflow
 from docsort.data.dataset import Dataset
 from docsort.features.tokens import Tokenizer
-from docsort.models.recipes import RECIPES, Recipe
+from docsort.models.recipes import published_recipe
 from docsort.models.settings import Settings
 
-
-def variants(recipe: Recipe) -> dict[str, Recipe]:
-    network = recipe.network
-    assert network
-    return {
-        "3 epochs": replace(recipe, network=replace(network, epochs=3)),
-        "20 epochs": replace(recipe, network=replace(network, epochs=20)),
-        "Batches of 16": replace(
-            recipe, network=replace(network, schedule=replace(network.schedule, batch_size=16))
-        ),
-        "Stop words kept": replace(recipe, tokenizer=Tokenizer()),
-    }
+CHANGES: dict[str, dict[str, Any]] = {
+    "3 epochs": {"epochs": 3},
+    "20 epochs": {"epochs": 20},
+    "Batches of 16": {"batch_size": 16},
+    "Stop words kept": {"tokenizer": Tokenizer()},
+}
 
 
 def rows_of(corpora: Path, vectors: str) -> Iterator[list[str]]:
     for corpus, model, start, metric, changes in (
-        ("reuters", "lsa-cnn", "lsa", "macro_f1", slice(1, None)),
-        ("reuters", "kim-cnn", "lsa", "macro_f1", slice(1, None)),
-        ("imdb", "kim-cnn", vectors, "accuracy", slice(1)),
+        ("reuters", "lsa-cnn", "lsa", "macro_f1", list(CHANGES)[1:]),
+        ("reuters", "kim-cnn", "lsa", "macro_f1", list(CHANGES)[1:]),
+        ("imdb", "kim-cnn", vectors, "accuracy", ["3 epochs"]),
     ):
-        for change, recipe in list(variants(RECIPES[model]).items())[changes]:
-            with mock.patch.dict(RECIPES, {model: recipe}):
-                dataset = Dataset(corpus, corpora_dir=str(corpora))
-                trial = workflow.train(dataset, Settings(model, vectors=start)).trial
+        split = workflow.split_dataset(Dataset(corpus, corpora_dir=str(corpora)), seed=0)
+        for change in changes:
+            recipe = published_recipe(model)
+            recipe = replace(recipe, parts=(recipe.parts[0].with_options(CHANGES[change]),))
+            trial = workflow.train(split, Settings(model, vectors=start), recipe).trial
             assert trial
             yield [corpus, model, Path(start).name, change, f"{100 * trial.summary()[metric]:.1f}"]
 

@@ -18,24 +18,24 @@ from docsort.common.defaults import NDM_ZERO_RATE
 from docsort.data.corpora.named import read_named
 from docsort.data.corpus import Corpus
 from docsort.features.ndm import select_by_ndm
-from docsort.models.recipes import SCNN
+from docsort.models.recipes import SCNN, published_recipe
+from docsort.models.settings import Settings
 from docsort.models.targets import encode_labels
+from docsort.models.training.data import TrainingData
+from docsort.models.training.fitting import fit_classifier
 from docsort.papers.plan import NDM_K
 
 TOKENIZER = SCNN.tokenizer
 
 
-def figures(model: TextClassifier, train: list[str], test: list[str], rows: Any) -> list[str]:
-    started = time.process_time()
-    model.fit(train, rows[0].labels)
-    seconds = time.process_time() - started
+def figures(settings: Settings, train: list[str], test: list[str], rows: Any) -> list[str]:
+    started, data = time.process_time(), TrainingData(train, rows[0].labels)
+    fitted = fit_classifier(settings, data, recipe=published_recipe(settings.model))
+    seconds, model = time.process_time() - started, TextClassifier().adopt(fitted)
     with tempfile.TemporaryDirectory() as folder:
         model.save(path := Path(folder, "m.keras"))
         size = path.stat().st_size / 1e6
-    words, accuracy = (
-        len(model.classifier_.parts[0].featurizer.vocabulary),
-        model.score(test, rows[1].labels),
-    )
+    words, accuracy = fitted.record.parts[0].choices["words"], model.score(test, rows[1].labels)
     return [f"{100 * accuracy:.1f}", f"{words:,}", f"{seconds:.0f}", f"{size:.0f}"]
 
 
@@ -50,10 +50,10 @@ def keeping(rows: Corpus, words: dict[Any, set[str]]) -> list[str]:
 def study(name: str, corpora: Path) -> Iterator[list[str]]:
     train, test = rows = read_named(name, corpora)
     k, (classes, targets) = NDM_K[name], encode_labels(train.labels)
-    yield [name, "None (`scnn`)", *figures(TextClassifier("scnn"), train.texts, test.texts, rows)]
+    yield [name, "None (`scnn`)", *figures(Settings("scnn"), train.texts, test.texts, rows)]
     settings = [(size, NDM_ZERO_RATE) for size in (100, 1000, 10_000)] + [(1000, 1e-4), (1000, 1.0)]
     for size, rate in settings:
-        model = TextClassifier("tscnn", ndm_k=size, ndm_zero_rate=rate)
+        model = Settings("tscnn", ndm_k=size, ndm_zero_rate=rate)
         yield [
             name,
             f"Train, k {size:,}, zero rate {rate:g}",
@@ -69,7 +69,7 @@ def study(name: str, corpora: Path) -> Iterator[list[str]]:
     ]
     for title, lists in ("train and test", [shared] * len(classes)), ("each row's own class", own):
         texts = [keeping(part, dict(zip(classes, lists, strict=True))) for part in rows]
-        yield [name, f"*Leak:* {title}, k {k:,}", *figures(TextClassifier("scnn"), *texts, rows)]
+        yield [name, f"*Leak:* {title}, k {k:,}", *figures(Settings("scnn"), *texts, rows)]
 
 
 if __name__ == "__main__":

@@ -11,8 +11,8 @@ from docsort.features.ndm import select_by_ndm
 from docsort.features.pretrained import random_vectors
 from docsort.features.vocabulary import Vocabulary
 from docsort.models.parts.cnn.architecture import initial_weights
-from docsort.models.recipes import RECIPES, NetworkRecipe
-from docsort.models.settings import Settings
+from docsort.models.parts.cnn.spec import CnnSpec
+from docsort.models.recipes import RECIPES
 from docsort.models.targets import Targets, encode_labels
 
 _DOCUMENTS = 1500
@@ -22,7 +22,7 @@ _DOCUMENTS = 1500
 class Work:
     """A random sample of a corpus, cut at the 95th percentile of length."""
 
-    recipe: NetworkRecipe
+    spec: CnnSpec
     words: int
     documents: list[np.ndarray]
     targets: Targets
@@ -30,33 +30,36 @@ class Work:
 
 
 def prepare(model: str, corpus: Path) -> Work:
-    train, recipe = read_split(corpus)[0], RECIPES[model]
-    assert recipe.network
-    tokens, targets = recipe.tokenizer(train.texts), encode_labels(train.labels)[1]
-    if recipe.network.ndm:
-        k = 10_000 if corpus.name == "20news" else Settings.ndm_k  # The paper's, or the default.
+    train, spec = read_split(corpus)[0], RECIPES[model].parts[0]
+    assert isinstance(spec, CnnSpec)
+    tokens, targets = spec.tokenizer(train.texts), encode_labels(train.labels)[1]
+    if spec.ndm:
+        k = 10_000 if corpus.name == "20news" else 1000  # The paper's two values.
         vocabulary = select_by_ndm(tokens, targets.indicators, k)
     else:
-        vocabulary = Vocabulary.fit(tokens, recipe.network.most_words)
+        vocabulary = Vocabulary.fit(tokens, spec.max_words)
     ids = vocabulary.encode(tokens)
     width = max(int(np.percentile(ids.lengths, 95)), 8)
     rows = np.random.default_rng(0).permutation(len(ids))[:_DOCUMENTS]
     documents = [ids[row][:width] for row in rows]
-    return Work(recipe.network, len(vocabulary), documents, targets.take(rows), width)
+    return Work(spec, len(vocabulary), documents, targets.take(rows), width)
 
 
 def ours(work: Work, device: str = "cpu", mixed_precision: bool = False) -> float:
+    from docsort.models.parts.cnn.batches import Batches
     from docsort.models.parts.cnn.hardware import choose_hardware
-    from docsort.models.parts.cnn.loop import Trainer
+    from docsort.models.parts.cnn.loop import start_loop
+    from docsort.models.parts.cnn.network import Network
 
-    shape, rows = work.recipe.architecture, np.arange(len(work.documents))
+    shape, rows = work.spec.architecture, np.arange(len(work.documents))
     vectors = random_vectors(work.words, shape.dimensions)
     weights = initial_weights(shape, vectors, work.targets.classes, np.random.default_rng(0))
     ids = Ragged(np.concatenate(work.documents), offsets_of(map(len, work.documents)))
     hardware = choose_hardware(device, mixed_precision)
-    trainer = Trainer(shape, weights, work.recipe.schedule, ids, work.targets, hardware, 0)
-    list(trainer.epochs(rows))
-    return len(rows) / median_seconds(lambda: list(trainer.epochs(rows)))
+    batches = Batches(ids, work.targets, rows, work.spec.schedule, hardware.stock)
+    loop = start_loop(Network(shape, weights), batches, hardware, 0)
+    list(loop.epoch(16))
+    return len(rows) / median_seconds(lambda: list(loop.epoch(16)))
 
 
 def plain(work: Work, buckets: bool) -> float:
@@ -64,11 +67,11 @@ def plain(work: Work, buckets: bool) -> float:
     import tensorflow as tf
     from plain_keras import padded_batches, plain_network
 
-    from docsort.models.parts.cnn.loop import keras_optimizer
+    from docsort.models.parts.cnn.objective import keras_optimizer
 
-    model = plain_network(work.recipe.architecture, work.words, work.targets.classes)
+    model = plain_network(work.spec.architecture, work.words, work.targets.classes)
     loss = keras.losses.SparseCategoricalCrossentropy(from_logits=True)
-    model.compile(keras_optimizer(work.recipe.schedule), loss)
+    model.compile(keras_optimizer(work.spec.schedule, dense_gradients=True), loss)
     labels = work.targets.indicators.argmax(axis=1)
     batches = padded_batches(work.documents, labels, None if buckets else work.width)
     shapes = (

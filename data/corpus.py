@@ -25,6 +25,7 @@ class Corpus:
     rows: list[Place]
     options: ReadOptions
     left_out: dict[str, list[Place]] = field(default_factory=dict)  # Rows lacking "text", "label".
+    weights: list[float] | None = None
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -49,4 +50,5 @@ class Corpus:
             labels=pick(self.labels),
             groups=None if self.groups is None else pick(self.groups),
             rows=pick(self.rows),
+            weights=self.weights and pick(self.weights),
         )

@@ -1,6 +1,5 @@
 """What `--data` and `--test` stand for."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,6 +11,7 @@ from docsort.data.corpora.downloads import DOWNLOADS
 from docsort.data.corpora.named import read_named
 from docsort.data.corpus import Corpus
 from docsort.data.options import ReadOptions
+from docsort.data.paths import absolute_path, relative_path
 from docsort.data.read.folders import locate
 from docsort.data.read.labelled import read_corpus
 
@@ -58,21 +58,21 @@ class Dataset:
         """With every path relative to the folder `base`, so that both can move together."""
         return {
             "data": [
-                name if self._is_named(name) or _is_sample(name) else _relative(name, base)
+                name if self._is_named(name) or _is_sample(name) else relative_path(name, base)
                 for name in self.sources
             ],
-            "test": self.test and _relative(self.test, base),
+            "test": self.test and relative_path(self.test, base),
             "options": self.options.to_json(),
-            "corpora_dir": self.corpora_dir and _relative(self.corpora_dir, base),
+            "corpora_dir": self.corpora_dir and relative_path(self.corpora_dir, base),
         }
 
     @classmethod
     def from_json(cls, values: dict[str, Any], base: Path) -> "Dataset":
         """Read `to_json`'s values, or those of format 1, whose one path is absolute."""
         stored = [values["data"]] if isinstance(values["data"], str) else values["data"]
-        data = tuple(_absolute(name, base) for name in stored)
+        data = tuple(absolute_path(name, base) for name in stored)
         test, corpora_dir = (
-            v and _absolute(v, base) for v in (values["test"], values["corpora_dir"])
+            v and absolute_path(v, base) for v in (values["test"], values["corpora_dir"])
         )
         options = ReadOptions.from_json(values["options"])
         return cls(data[0] if len(data) == 1 else data, test, options, corpora_dir)
@@ -114,18 +114,3 @@ class Dataset:
 
 def _is_sample(name: str) -> bool:
     return name == SAMPLE and not Path(name).exists()
-
-
-def _relative(name: str, base: Path) -> str:
-    """It starts with "./", so that a file called "sample" stays a file."""
-    if name == "-":
-        return name
-    path = Path(name).parent.resolve() / Path(name).name  # A link keeps its own extension.
-    try:
-        return "./" + Path(os.path.relpath(path, base.resolve())).as_posix()
-    except ValueError:  # It is on another Windows drive.
-        return str(path)
-
-
-def _absolute(name: str, base: Path) -> str:
-    return os.path.normpath(base.resolve() / name) if name.startswith("./") else name

@@ -19,6 +19,7 @@ class ReadOptions:
     group_column: str | None = option(
         None, "NAME", "Rows that share a value here stay on one side of every split."
     )
+    weight_column: str | None = option(None, "NAME", "How much each row counts in training.")
     label_separator: str | None = option(
         None, "TEXT", "Split each label cell on this: multi-label."
     )

@@ -8,21 +8,25 @@ import numpy as np
 
 
 def text_key(text: str) -> str:
-    """What copies of a text share, whatever their case, spacing and Unicode form."""
+    """What the papers' splits take for one text: any case, spacing and Unicode form."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def group_ids(texts: Sequence[str], groups: Sequence[Hashable] | None = None) -> np.ndarray:
-    """A number for each row, shared by rows linked through a copied text or a common group."""
-    firsts = _first_rows(map(text_key, texts))
+def group_ids(keys: Iterable[Hashable], groups: Sequence[Hashable] | None = None) -> np.ndarray:
+    """A number for each row, shared by rows linked through an equal key or a common group.
+
+    A row whose group is None is in none.
+    """
+    firsts = _first_rows(keys)
     if groups is None:
         return firsts
     from scipy.sparse import coo_matrix
     from scipy.sparse.csgraph import connected_components
 
-    rows = np.tile(np.arange(len(texts)), 2)
-    links = np.ones(len(rows), bool), (rows, np.concatenate([firsts, _first_rows(groups)]))
-    return connected_components(coo_matrix(links, shape=(len(texts),) * 2), directed=False)[1]
+    named = (object() if group is None else group for group in groups)
+    rows = np.tile(np.arange(len(firsts)), 2)
+    links = np.ones(len(rows), bool), (rows, np.concatenate([firsts, _first_rows(named)]))
+    return connected_components(coo_matrix(links, shape=(len(firsts),) * 2), directed=False)[1]
 
 
 def hold_out(indicators: np.ndarray, ids: np.ndarray, share: float, seed: int) -> np.ndarray:

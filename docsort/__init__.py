@@ -7,12 +7,15 @@ from docsort.common.errors import InputError
 
 if TYPE_CHECKING:
     from docsort.estimator import TextClassifier, load
+    from docsort.networks import PaperNetwork
 
-__all__ = ["InputError", "TextClassifier", "load"]
+__all__ = ["InputError", "PaperNetwork", "TextClassifier", "load"]
 
 
 def __getattr__(name: str) -> Any:
     """The estimator needs scikit-learn, which the command line should not wait for."""
     if name not in __all__:
         raise AttributeError(f"module 'docsort' has no attribute {name!r}")
-    return getattr(import_module("docsort.estimator"), name)
+    return getattr(
+        import_module(f"docsort.{'networks' if name == 'PaperNetwork' else 'estimator'}"), name
+    )

@@ -1,25 +1,92 @@
-"""Python callers' lists, arrays and Series as plain texts and labels."""
+"""Python callers' lists, arrays and Series as plain rows."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import compress
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from docsort.common.errors import InputError
-from docsort.common.messages import log
+from docsort.common.messages import counted, listing, log
 from docsort.data.labels import Label
 from docsort.data.limits import check_texts
 from docsort.data.spellings import merge_spellings
+from docsort.data.weights import as_weights
+from docsort.models.training.data import TrainingData
 
 _COLLECTIONS = (list, tuple, set, frozenset, np.ndarray)
 
 
-def as_texts(values: Any) -> list[str]:
-    """A missing value is an empty text."""
-    texts = _as_list(values, "texts")
-    if not set(map(type, texts)) <= {str}:
-        texts = [_text(value, position) for position, value in enumerate(texts)]
+def training_data(
+    X: Any,
+    y: Any,
+    groups: Any = None,
+    weights: Any = None,
+    validation_data: Any = None,
+    unlabelled: Any = (),
+    exact: bool | None = None,
+) -> TrainingData:
+    """The arguments of `fit`."""
+    columns = _column_names(X)
+    data = labelled_rows(as_texts(X, columns), y, groups, weights)
+    if validation_data is not None:
+        if not (isinstance(validation_data, tuple | list) and len(validation_data) == 2):
+            raise InputError("validation_data must be a pair: (texts, labels).")
+        texts, labels = validation_data
+        data = _with_validation(data, labelled_rows(as_texts(texts, columns), labels))
+    return replace(
+        data,
+        labels=merge_labels(list(data.labels), list(data.texts), exact),
+        unlabelled=as_texts(unlabelled, columns),
+        text_columns=columns or None,
+    )
+
+
+def labelled_rows(
+    texts: list[str], y: Any, groups: Any = None, weights: Any = None, need_text: bool = True
+) -> TrainingData:
+    """Leaves out rows with no label, with weight 0 or, if they `need_text`, with no text."""
+    labels, width = as_labels(y)
+    given = {"text": texts, "label": labels, "group": groups, "weight": weights}
+    columns = {
+        noun: _as_list(cells, f"{noun}s") for noun, cells in given.items() if cells is not None
+    }
+    if len(set(map(len, columns.values()))) > 1:
+        found = " and ".join(counted(len(cells), noun) for noun, cells in columns.items())
+        raise InputError(f"Expected one of each for every row, but got {found}.")
+    usable = np.array([label is not None for label in labels], bool)
+    if need_text:
+        usable &= np.array([bool(text) and not text.isspace() for text in texts], bool)
+    if gaps := np.flatnonzero(~usable).tolist():
+        log.warning(
+            f"Left out {counted(len(gaps), 'row')} with no text or no label "
+            f"(index {listing(gaps)})."
+        )
+    if weights is not None:
+        columns["weight"] = as_weights(columns["weight"], range(len(texts)), "sample_weight, index")
+        usable &= np.array(columns["weight"]) > 0
+    if groups is not None:
+        columns["group"] = [None if _is_missing(group) else group for group in columns["group"]]
+    kept = {noun: list(compress(cells, usable.tolist())) for noun, cells in columns.items()}
+    classes: Any = list(range(width)) or None
+    return TrainingData(kept["text"], kept["label"], kept.get("group"), kept.get("weight"), classes)
+
+
+def as_texts(values: Any, columns: Sequence[str] = ()) -> list[str]:
+    """A missing value is an empty text. A DataFrame's `columns` are joined with a newline."""
+    if columns and (names := _column_names(values)):
+        if missing := [name for name in columns if name not in names]:
+            raise InputError(
+                f"The model reads {listing(columns)}, but there is no {listing(missing)}."
+            )
+        keys = dict(zip(names, values.columns, strict=True))
+        cells = zip(*(_texts(values[keys[name]], f" of {name!r}") for name in columns), strict=True)
+        texts = ["\n".join(filter(None, row)) for row in cells]
+    else:
+        texts = _texts(values)
     check_texts(texts)
     return texts
 
@@ -65,6 +132,36 @@ def merge_labels(labels: list[Any], texts: list[str], exact: bool | None) -> lis
     ]
 
 
+def _with_validation(data: TrainingData, more: TrainingData) -> TrainingData:
+    if not more.texts:
+        raise InputError("validation_data has no row with both a text and a label.")
+    forms = {isinstance(label, list) for label in (*data.labels[:1], more.labels[0])}
+    if more.classes != data.classes or len(forms) > 1:
+        raise InputError("The labels of validation_data must have the same form as y.")
+    size = len(more.texts)
+    return replace(
+        data,
+        texts=[*data.texts, *more.texts],
+        labels=[*data.labels, *more.labels],
+        groups=data.groups and [*data.groups, *[None] * size],
+        weights=data.weights and [*data.weights, *[fmean(data.weights)] * size],
+        validation_rows=size,
+    )
+
+
+def _column_names(values: Any) -> list[str]:
+    """Those of a DataFrame that has several."""
+    names = list(map(str, getattr(values, "columns", ())))
+    return names if len(names) > 1 else []
+
+
+def _texts(values: Any, where: str = "") -> list[str]:
+    texts = _as_list(values, "texts")
+    if set(map(type, texts)) <= {str}:
+        return texts
+    return [_text(value, f"{position}{where}") for position, value in enumerate(texts)]
+
+
 def _as_list(values: Any, name: str) -> list[Any]:
     if isinstance(values, str | bytes):
         raise InputError(f"Expected a list of {name}, not one string. Put it in a list: [value].")
@@ -85,7 +182,7 @@ def _is_missing(value: Any) -> bool:
     return value is None or (pandas is not None and value is pandas.NA) or value != value
 
 
-def _text(value: Any, position: int) -> str:
+def _text(value: Any, position: str) -> str:
     if isinstance(value, str):
         return str(value)
     if not isinstance(value, _COLLECTIONS) and _is_missing(value):

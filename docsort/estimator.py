@@ -11,15 +11,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from docsort.arguments import as_labels, as_texts
+from docsort.arguments import as_texts, labelled_rows, training_data
 from docsort.common.console import showing_notes
 from docsort.common.defaults import TOP_PHRASES
-from docsort.common.errors import InputError
-from docsort.common.messages import counted, listing, log
 from docsort.evaluation.scoring import evaluate
 from docsort.explanations import explain, top_phrases
 from docsort.modelfile.loading import read_classifier
 from docsort.models.classifier import Classifier
+from docsort.models.policy import Scores, to_log_probabilities
 from docsort.models.settings import Options, Settings
 from docsort.predictions import chosen_labels
 
@@ -38,36 +37,47 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
     ['post']
     """
 
+    exact_labels: bool | None = None
     random_state: int | np.random.RandomState | None = Settings.seed
     verbose: bool = False
 
     def fit(
-        self, X: Any, y: Any, groups: Sequence[Hashable] | None = None, unlabelled: Any = ()
+        self,
+        X: Any,
+        y: Any,
+        groups: Sequence[Hashable] | None = None,
+        unlabelled: Any = (),
+        *,
+        sample_weight: Any = None,
+        validation_data: Any = None,
+        callbacks: "Sequence[keras.callbacks.Callback] | None" = None,
     ) -> Self:
         """Train on texts `X`. `y` has a label for each or, for multi-label, a list or a 0/1 row.
 
         Rows that share a value of `groups` stay on one side of every validation split. `unlabelled`
-        texts teach a network more words, and better vectors for them.
+        texts teach a network more words, and better vectors for them. `validation_data`, a pair of
+        texts and labels, makes every choice in place of held-out rows, and is not trained on.
         """
         from docsort.models.training.fitting import fit_classifier
 
-        seed: Any = self.random_state
-        if seed is None or isinstance(seed, np.random.RandomState):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        settings = Settings(seed=seed, **{name: getattr(self, name) for name in _OPTIONS})
-        labels, width = as_labels(y)
+        settings = self.settings()
         with showing_notes() if self.verbose else nullcontext():
-            texts, labels, groups = _complete_rows([as_texts(X), labels, groups])
-            classes: Any = list(range(width)) or None
-            classifier = fit_classifier(
-                settings, texts, labels, groups, classes, as_texts(unlabelled)
+            data = training_data(
+                X, y, groups, sample_weight, validation_data, unlabelled, self.exact_labels
             )
-        classifier.record = replace(classifier.record, indicators=bool(width))
-        return self._adopt(classifier)
+            classifier = fit_classifier(settings, data, list(callbacks or ()))
+        return self.adopt(classifier)
+
+    def calibrate(self, X: Any, y: Any) -> Self:
+        """Fit the confidence again, on rows that the model has not learned from."""
+        from docsort.models.training.recalibration import recalibrate
+
+        rows = labelled_rows(self._texts(X), y)
+        return self.adopt(recalibrate(self._fitted(), rows.texts, rows.labels))
 
     def predict(self, X: Any) -> Any:
         """A class for every text. Multi-label answers take the form that `y` had in `fit`."""
-        chosen = self._fitted().score(as_texts(X)).chosen
+        chosen = self._scores(X).chosen
         if not self.classifier_.multilabel:
             return self.classes_[chosen.argmax(axis=1)]
         if self.classifier_.record.indicators:
@@ -76,13 +86,22 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """(texts, classes), in the order of `classes_`."""
-        return self._fitted().score(as_texts(X)).probabilities
+        return self._scores(X).probabilities
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        return to_log_probabilities(self._scores(X).logits, self.classifier_.multilabel)
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The logits. For two exclusive classes, as in scikit-learn, the second's log odds."""
+        logits = self._scores(X).logits.astype(np.float64)
+        two_classes = logits.shape[1] == 2 and not self.classifier_.multilabel
+        return logits[:, 1] - logits[:, 0] if two_classes else logits
 
     def explain(
         self, X: Any, label: Any = None, top: int | None = TOP_PHRASES
     ) -> list[dict[str, Any]]:
         """For each text, the `top` phrases for and against its likeliest label, or `label`."""
-        return explain(self._fitted(), as_texts(X), label, top)
+        return explain(self._fitted(), self._texts(X), label, top)
 
     def top_phrases(self, top: int = TOP_PHRASES) -> dict[Any, list[dict[str, Any]]]:
         """Each class's strongest phrases."""
@@ -90,10 +109,9 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows for which `predict` is exactly right."""
-        columns = [as_texts(X), as_labels(y)[0], sample_weight]
-        texts, labels, weights = _complete_rows(columns, need_text=False)
-        evaluation = evaluate(self._fitted(), texts, labels, abstain=False)
-        return float(np.average(evaluation.right, weights=weights))
+        rows = labelled_rows(self._texts(X), y, weights=sample_weight, need_text=False)
+        evaluation = evaluate(self._fitted(), rows.texts, rows.labels, abstain=False)
+        return float(np.average(evaluation.right, weights=rows.weights))
 
     def save(self, path: str | Path) -> None:
         """Write one .keras file. A failure leaves any previous file whole."""
@@ -107,6 +125,20 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
 
         return keras_model(self._fitted())
 
+    def settings(self) -> Settings:
+        """The arguments, checked, with a seed drawn if `random_state` is not one."""
+        seed: Any = self.random_state
+        if seed is None or isinstance(seed, np.random.RandomState):
+            seed = check_random_state(seed).randint(2**31 - 1)
+        return Settings(seed=seed, **{name: getattr(self, name) for name in _OPTIONS})
+
+    def adopt(self, classifier: Classifier) -> Self:
+        """Become fitted, as this model."""
+        used = classifier.record.settings | {"exact_labels": self.exact_labels}
+        self.classifier_ = replace(classifier, record=replace(classifier.record, settings=used))
+        self.classes_ = np.array(classifier.labels)
+        return self
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
@@ -117,37 +149,16 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
         check_is_fitted(self)
         return self.classifier_
 
-    def _adopt(self, classifier: Classifier) -> Self:
-        self.classifier_ = classifier
-        self.classes_ = np.array(classifier.labels)
-        return self
+    def _texts(self, X: Any) -> list[str]:
+        return as_texts(X, self._fitted().record.columns.text_columns)
+
+    def _scores(self, X: Any) -> Scores:
+        return self._fitted().score(self._texts(X))
 
 
 def load(path: str | Path) -> TextClassifier:
     """A fitted estimator from a .keras file, without importing TensorFlow."""
     classifier = read_classifier(path)
     used = classifier.record.settings
-    estimator = TextClassifier(random_state=used.get("seed", Settings.seed))
-    estimator.set_params(**{name: used[name] for name in _OPTIONS if name in used})
-    return estimator._adopt(classifier)
-
-
-def _complete_rows(given: list[Any], need_text: bool = True) -> list[Any]:
-    """Texts, labels and a third column or None, less the rows that lack a text or a label."""
-    columns = [list(column) for column in given if column is not None]
-    if len(set(map(len, columns))) > 1:
-        sizes = zip(columns, ("text", "label", "other value"), strict=False)
-        found = " and ".join(counted(len(column), noun) for column, noun in sizes)
-        raise InputError(f"Expected one of each for every row, but got {found}.")
-    gaps = {
-        position
-        for position, (text, label, *_) in enumerate(zip(*columns, strict=True))
-        if label is None or (need_text and (not text or text.isspace()))
-    }
-    if gaps:
-        log.warning(
-            f"Left out {counted(len(gaps), 'row')} with no text or no label "
-            f"(index {listing(sorted(gaps))})."
-        )
-    kept = [[value for i, value in enumerate(column) if i not in gaps] for column in columns]
-    return [*kept, None][:3]
+    options = {name: used[name] for name in [*_OPTIONS, "exact_labels"] if name in used}
+    return TextClassifier(random_state=used.get("seed", Settings.seed), **options).adopt(classifier)

@@ -12,6 +12,7 @@ from docsort.common.errors import InputError
 from docsort.common.messages import listing
 from docsort.data.labels import Label
 from docsort.features.documents import Documents
+from docsort.features.vocabulary import is_readable
 from docsort.models.attribution import attribute, join_phrases, logit_directions
 from docsort.models.classifier import Classifier, in_chunks
 from docsort.models.targets import match_labels
@@ -67,7 +68,7 @@ def _explain(
         shown, total = own[order].tolist(), float(own.sum())
         yield {
             "label": classifier.labels[classes[row]] if known or column is not None else None,
-            "probability": float(scores.probabilities[row, classes[row]]),
+            "probability": float(scores.calibrated[row, classes[row]]),
             "status": statuses[row],
             "logit": logits[row],
             "bias": logits[row] - total,
@@ -85,7 +86,7 @@ def top_phrases(
 ) -> dict[Label, list[dict[str, Any]]]:
     """For each class, the phrases that raise its logit most when each is a text by itself."""
     offered = (part.candidate_phrases(top * _CANDIDATES) for part in classifier.parts)
-    candidates = next(filter(None, offered), [])
+    candidates = list(filter(is_readable, next(filter(None, offered), [])))
     logits = classifier.forward(Documents(["", *candidates]))[0]
     directions = logit_directions(classifier, np.arange(len(classifier.labels)))
     gains = directions @ (logits[1:] - logits[0]).T

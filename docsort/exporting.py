@@ -13,6 +13,7 @@ from docsort.data.write.atomic import replace_atomically
 from docsort.features.rules import tokenising_rules
 from docsort.modelfile.names import check_model_path
 from docsort.models.classifier import Classifier
+from docsort.models.devices import on_cpu
 from docsort.models.parts.cnn.network import Network
 from docsort.models.parts.cnn.part import CnnPart
 
@@ -40,10 +41,13 @@ def export(classifier: Classifier, form: str, out: Path) -> None:
         "multilabel": {"thresholds": policy.thresholds, "at_least_one": policy.at_least_one}
         if policy.multilabel
         else None,
-        **tokenising_rules(part.featurizer.tokenizer),
-        "vocabulary": part.featurizer.vocabulary.words,
+        **tokenising_rules(part.featurizer.tokenizer, part.featurizer.vocabulary),
     }
-    with replace_atomically(description_path(out)) as beside, replace_atomically(out) as temporary:
+    with (
+        replace_atomically(description_path(out)) as beside,
+        replace_atomically(out) as temporary,
+        on_cpu(),
+    ):
         beside.write_text(json.dumps(description, indent=1), encoding="utf-8")
         model = _stock_model(part.network, classifier)
         with redirect_stdout(io.StringIO()):

@@ -25,7 +25,7 @@ def predict_columns(
     }
     if top:
         order = np.argsort(-scores.probabilities, axis=1, kind="stable")[:, :top]
-        chances = np.take_along_axis(scores.probabilities, order, axis=1)
+        chances = np.take_along_axis(scores.calibrated, order, axis=1)
         ranked = [
             [{"label": classifier.labels[i], "confidence": p} for i, p in zip(*row, strict=True)]
             for row in zip(order.tolist(), chances.tolist(), strict=True)

@@ -27,13 +27,22 @@ def ndm_scores(
     return np.abs(tpr - fpr) / np.where(lower > 0, lower, zero_rate)
 
 
+def ndm_ranks(
+    tokens: Tokens, vocabulary: Vocabulary, members: np.ndarray, zero_rate: float = NDM_ZERO_RATE
+) -> np.ndarray:
+    """Each word's best place, from 0, in any class's ranking. Ties go by the vocabulary's order."""
+    ranks, places = np.full(len(vocabulary), len(vocabulary)), np.arange(len(vocabulary))
+    for start in range(0, members.shape[1], 32):  # A few classes at a time bounds the memory.
+        scores = ndm_scores(tokens, vocabulary, members[:, start : start + 32], zero_rate)
+        for order in np.argsort(-scores, axis=1, kind="stable"):
+            ranks[order] = np.minimum(ranks[order], places)
+    return ranks
+
+
 def select_by_ndm(
     tokens: Tokens, members: np.ndarray, k: int, zero_rate: float = NDM_ZERO_RATE
 ) -> Vocabulary:
     """The union of each class's top `k` words. Ties go by frequency, then spelling."""
     vocabulary = Vocabulary.fit(tokens)
-    chosen = np.zeros(len(vocabulary), bool)
-    for start in range(0, members.shape[1], 32):  # A few classes at a time bounds the memory.
-        scores = ndm_scores(tokens, vocabulary, members[:, start : start + 32], zero_rate)
-        chosen[np.argsort(-scores, axis=1, kind="stable")[:, :k]] = True
-    return Vocabulary([vocabulary.words[i] for i in np.flatnonzero(chosen)])
+    chosen = np.flatnonzero(ndm_ranks(tokens, vocabulary, members, zero_rate) < k)
+    return Vocabulary([vocabulary.words[i] for i in chosen])

@@ -81,8 +81,13 @@ class TfidfNgrams:
         return len(self.keys)
 
     @classmethod
-    def fit(cls, tokens: Tokens, spec: NgramSpec) -> tuple["TfidfNgrams", "csr_matrix"]:
-        """Learn the n-grams and their IDF. Also gives the TF-IDF matrix of `tokens`."""
+    def fit(
+        cls, tokens: Tokens, spec: NgramSpec, distinct: np.ndarray | None = None
+    ) -> tuple["TfidfNgrams", "csr_matrix"]:
+        """Learn the n-grams and their IDF. Also gives the TF-IDF matrix of `tokens`.
+
+        If `distinct` rows are given, only they count towards `min_documents`.
+        """
         vocabulary = Vocabulary([])
         if spec.unit == "word":
             least = 1 if spec.rare_words else spec.min_documents
@@ -95,6 +100,9 @@ class TfidfNgrams:
         keys = keys[np.argsort(-frequencies, kind="stable")[: spec.max_features]]
         counts = cls(spec, vocabulary, keys, np.empty(0))._count(tokens).to_matrix(len(keys))
         idf, documents = inverse_document_frequency(counts)
+        if distinct is not None and len(distinct) < len(tokens):
+            copies = np.delete(np.arange(len(tokens)), distinct)
+            documents -= inverse_document_frequency(counts[copies])[1]
         kept = documents >= spec.minimum(keys)
         matrix = weigh_matrix(counts if kept.all() else counts[:, kept], idf[kept], spec.sublinear)
         return cls(spec, vocabulary, keys[kept], idf[kept]), matrix
@@ -138,6 +146,10 @@ class TfidfNgrams:
         digits = (self.keys[columns, None] >> shifts) & np.uint64(MOST_WORDS)
         words = self.vocabulary.words
         return [" ".join(words[digit - 1] for digit in row if digit) for row in digits.tolist()]
+
+    def word_columns(self, ids: np.ndarray) -> np.ndarray:
+        """The column of each of these words of the vocabulary, or -1."""
+        return look_up(self._table, ids.astype(np.uint64) + np.uint64(1))
 
     def knows(self, words: Words) -> np.ndarray:
         """Whether each word is known or, for characters, shares four in a row with a known one."""

@@ -8,19 +8,23 @@ import numpy as np
 from docsort.features import markup
 from docsort.features.kernels import scanning
 from docsort.features.tokens import Tokenizer
+from docsort.features.vocabulary import Vocabulary
 
 _STEPS = [
     "Replace each match of each of `blank`, in turn, by a space.",
     "Replace each match of `entity` by the character that it means in HTML.",
     "Find every match of `token`, and delete the matches of `invisible` from each.",
     "Normalise each to NFKC, fold its case, and normalise it to NFKC again.",
-    "Leave out those not in `vocabulary`. A word's id is its position there, counted from 1.",
+    "Leave out the `stop_words`. A word's id is its position in `vocabulary`, counted from 1.",
+    "If a word is not there, look for '#BITS:HASH', with `hash_bits` as BITS; or leave it out.",
+    "HASH is the first BITS of 64 bits of k, in decimal. From k = 0, for each code point c of the "
+    "word with a space at each end, k = ((k xor k >> 32) + c) * 0x9E3779B97F4A7C15 mod 2^64.",
     "Fill the rows of a batch with 0 on the right, to one length of at least 1, as int32.",
 ]
 
 
-def tokenising_rules(tokenizer: Tokenizer) -> dict[str, Any]:
-    """In the syntax of Python's `re`. Stop words need no rule, since no vocabulary holds them."""
+def tokenising_rules(tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[str, Any]:
+    """In the syntax of Python's `re`."""
     if tokenizer.keep_symbols:
         raise ValueError("There are no rules for symbols.")
     letter, unspaced, invisible = map(
@@ -36,6 +40,9 @@ def tokenising_rules(tokenizer: Tokenizer) -> dict[str, Any]:
         "entity": markup.ENTITY.pattern,
         "token": f"[{letter}][{letter}{trailing}]*|[{unspaced}][{trailing}]*",
         "invisible": f"[{invisible}]",
+        "stop_words": tokenizer.stop_words,
+        "hash_bits": vocabulary.hash_bits,
+        "vocabulary": vocabulary.words,
     }
 
 

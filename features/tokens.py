@@ -49,8 +49,7 @@ class Tokens:
     def having(self, holds: Callable[[Words], np.ndarray]) -> np.ndarray:
         """Whether each document has a token, other than punctuation, of which `holds` is true."""
         words = self.spellings
-        initials, which = np.unique(words.initials, return_inverse=True)
-        flags = np.array([not _is_punctuation(chr(code)) for code in initials], bool)[which]
+        flags = ~words.punctuation()
         if len(self.ids.values) < len(words):  # Most spellings are those of other documents.
             flags &= self.counts() > 0
             flags[flags] = holds(words.take(np.flatnonzero(flags)))
@@ -108,10 +107,6 @@ def fold(text: str) -> str:
     for typeset, typed in _TYPED_FORMS.items():
         text = text.replace(typeset, typed)
     return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
-
-
-def _is_punctuation(character: str) -> bool:
-    return not character.isalnum() and unicodedata.category(character) != "So"  # So: emoji.
 
 
 @lru_cache(16)

@@ -1,5 +1,6 @@
 """Lists of words as arrays, so that kernels can look them up without holding the GIL."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -41,6 +42,12 @@ class Words:
     @property
     def initials(self) -> np.ndarray:
         return self.codes.values[self.codes.offsets[:-1] + 1]
+
+    def punctuation(self) -> np.ndarray:
+        """Which are symbols, other than emoji."""
+        initials, which = np.unique(self.initials, return_inverse=True)
+        marks = [not c.isalnum() and unicodedata.category(c) != "So" for c in map(chr, initials)]
+        return np.array(marks, bool)[which]
 
     def take(self, rows: np.ndarray) -> "Words":
         return Words(self.codes.take(rows), self.keys[rows])

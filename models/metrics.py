@@ -41,6 +41,11 @@ class ClassScores:
         return float(2 * self.hits.sum() / max(self.support.sum() + self.given.sum(), 1))
 
 
+def exactly_right(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Whether each row has all of its labels, and no others."""
+    return (truth == predicted).all(axis=1)
+
+
 def calibration_bins(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:
     """Rows of (count, mean confidence, accuracy), for those of 15 equal bins that are not empty."""
     bins = np.minimum((confidence * _BINS).astype(int), _BINS - 1)

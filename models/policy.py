@@ -14,6 +14,7 @@ class Scores:
 
     logits: np.ndarray  # (texts, classes)
     probabilities: np.ndarray  # Of the same shape.
+    calibrated: np.ndarray  # The same without any logit adjustment: how likely each class is.
     chosen: np.ndarray  # The predicted classes, as a boolean matrix of the same shape.
     confidence: np.ndarray  # The probability that `chosen` is exactly right.
     known: np.ndarray  # Whether the text has any feature that the model knows.
@@ -36,6 +37,8 @@ class Policy:
 
     thresholds: list[float] | None = None
     at_least_one: bool = True  # Whether to take the likeliest label when none reaches its own.
+    # What training added to each logit to favour its class. Confidence is given without it.
+    logit_adjustment: list[float] | None = None
 
     @property
     def multilabel(self) -> bool:
@@ -44,8 +47,9 @@ class Policy:
     @classmethod
     def from_json(cls, values: dict[str, Any], classes: int) -> "Policy":
         policy = cls(**values)
-        if policy.multilabel and np.array(policy.thresholds, float).shape != (classes,):
-            raise ValueError("the thresholds do not match the labels")
+        for name in "thresholds", "logit_adjustment":
+            if values.get(name) is not None and np.array(values[name], float).shape != (classes,):
+                raise ValueError(f"the {name} and the labels do not match")
         return policy
 
     def choose(self, probabilities: np.ndarray) -> np.ndarray:
@@ -59,12 +63,14 @@ class Policy:
 
     def apply(self, logits: np.ndarray, known: np.ndarray) -> Scores:
         probabilities = to_probabilities(logits, self.multilabel)
-        chosen = self.choose(probabilities)
+        chosen, calibrated = self.choose(probabilities), probabilities
+        if self.logit_adjustment:
+            calibrated = to_probabilities(logits - np.array(self.logit_adjustment), self.multilabel)
         if self.multilabel:
-            confidence = np.where(chosen, probabilities, 1 - probabilities).prod(axis=1)
+            confidence = np.where(chosen, calibrated, 1 - calibrated).prod(axis=1)
         else:
-            confidence = probabilities[chosen]
-        return Scores(logits, probabilities, chosen, confidence, known)
+            confidence = calibrated[chosen]
+        return Scores(logits, probabilities, calibrated, chosen, confidence, known)
 
 
 def one_hot(classes: np.ndarray, size: int) -> np.ndarray:
@@ -72,10 +78,18 @@ def one_hot(classes: np.ndarray, size: int) -> np.ndarray:
     return classes[:, None] == np.arange(size)
 
 
-def to_probabilities(logits: np.ndarray, multilabel: bool) -> np.ndarray:
-    """Sigmoid or softmax, in float64."""
+def to_log_probabilities(logits: np.ndarray, multilabel: bool) -> np.ndarray:
+    """Finite even where the probability rounds to 0."""
     logits = logits.astype(np.float64)
     if multilabel:
-        return np.exp(-np.logaddexp(0, -logits))
+        return -np.logaddexp(0, -logits)
+    return logits - np.logaddexp.reduce(logits, axis=1, keepdims=True)
+
+
+def to_probabilities(logits: np.ndarray, multilabel: bool) -> np.ndarray:
+    """Sigmoid or softmax, in float64."""
+    if multilabel:
+        return np.exp(to_log_probabilities(logits, multilabel))
+    logits = logits.astype(np.float64)
     exponents = np.exp(logits - logits.max(axis=1, keepdims=True))
     return exponents / exponents.sum(axis=1, keepdims=True)

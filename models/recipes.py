@@ -1,7 +1,6 @@
 """What each `--model` is made of."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
 
 from docsort.features.ngrams import NgramSpec
 from docsort.features.stop_words import ENGLISH_STOP_WORDS
@@ -15,15 +14,15 @@ from docsort.models.parts.linear.spec import LinearSpec
 @dataclass(frozen=True)
 class Recipe:
     parts: tuple[PartSpec, ...]  # The blend tries to do without each, from the last to the first.
-    # A paper's model holds out a tenth of its rows, or none unless it has thresholds to tune.
-    # A "tuned" model cross-validates as far as it needs to.
-    validation: Literal["none", "tenth", "tuned"] = "none"
+    tuned: bool = False  # Whether validation rows make its choices, and do not only calibrate it.
+    published_share: float = 0.0  # Of the rows, what a paper's own recipe validates on.
+    # For `reproduce`, which saves no model: every word is kept, and only that share is held out.
+    as_published: bool = False
 
 
 _PAPERS = Tokenizer(ENGLISH_STOP_WORDS)
 _EVERYTHING = Tokenizer(keep_symbols=True, keep_addresses=True)
 
-# No model keeps a phrase that only one document holds.
 TFIDF_LR = LinearSpec(
     _PAPERS,
     NgramSpec("word", 1, 3, 30_000, min_documents=2, rare_words=True, sublinear=False),
@@ -59,17 +58,21 @@ AUTO_CNN = CnnSpec(
     Schedule("rmsprop", 0.003, batch_size=64, word_dropout=0.15),
     epochs=None,
     max_words=30_000,
-    min_count=2,
+    rare_words=False,
     context_vectors=True,
     tuned=True,
 )
 
 RECIPES = {
-    "auto": Recipe((WORD_SVM, CHARACTER_SVM, AUTO_CNN), "tuned"),
-    "nbsvm": Recipe((WORD_SVM, CHARACTER_SVM), "tuned"),
-    "tfidf-lr": Recipe((TFIDF_LR,), "tenth"),
+    "auto": Recipe((WORD_SVM, CHARACTER_SVM, AUTO_CNN), tuned=True),
+    "nbsvm": Recipe((WORD_SVM, CHARACTER_SVM), tuned=True),
+    "tfidf-lr": Recipe((TFIDF_LR,), published_share=0.1),
     "lsa-cnn": Recipe((LSA_CNN,)),
     "kim-cnn": Recipe((KIM_CNN,)),
-    "scnn": Recipe((SCNN,), "tenth"),
-    "tscnn": Recipe((replace(SCNN, ndm=NdmSpec()),), "tenth"),
+    "scnn": Recipe((SCNN,), published_share=0.1),
+    "tscnn": Recipe((replace(SCNN, ndm=NdmSpec()),), published_share=0.1),
 }
+
+
+def published_recipe(model: str) -> Recipe:
+    return replace(RECIPES[model], as_published=True)

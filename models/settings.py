@@ -4,7 +4,8 @@ An option is declared here and nowhere else: the estimator's arguments and the f
 these fields. One left as None follows the model's recipe.
 """
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+import math
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Integral, Real
 from pathlib import Path
@@ -13,6 +14,7 @@ from typing import Any
 from docsort.common.defaults import LONGEST_WINDOW, NDM_ZERO_RATE
 from docsort.common.errors import InputError
 from docsort.common.options import declaration, option
+from docsort.data.labels import Label
 
 # The keys of `RECIPES`, for --help, which should not wait for numba.
 MODELS = ("auto", "nbsvm", "tfidf-lr", "lsa-cnn", "kim-cnn", "scnn", "tscnn")
@@ -52,10 +54,23 @@ def _number(interval: str, holds: Callable[[float], bool]) -> Check:
     return check
 
 
-def _vectors(name: str, value: Any) -> str:
-    if value not in VECTORS and not Path(str(value)).is_file():
+_POSITIVE = _number("(0, infinity)", lambda x: 0 < x < math.inf)
+
+
+def _class_weight(name: str, value: Any) -> str | dict[Label, float]:
+    if not isinstance(value, Mapping):
+        return _one_of(["balanced"])(name, value)
+    labels = [label.item() if hasattr(label, "item") else label for label in value]
+    weights = [_POSITIVE(f"Each of {name}", weight) for weight in value.values()]
+    return dict(zip(labels, weights, strict=True))
+
+
+def _vectors(name: str, value: Any) -> str | Path:
+    if value in VECTORS:
+        return str(value)
+    if not Path(str(value)).is_file():
         raise InputError(f"{name} must be {', '.join(VECTORS)} or a file; there is no {value}.")
-    return str(value)
+    return Path(value)
 
 
 def _windows(name: str, value: Any) -> tuple[int, ...]:
@@ -81,11 +96,12 @@ class Options:
         "What the choices on validation rows serve.",
         check=_one_of(METRICS),
     )
-    class_weight: str | None = option(
+    class_weight: str | Mapping[Label, float] | None = option(
         None,
         "balanced",
         "Make every class weigh the same in training.",
-        check=_one_of(["balanced"]),
+        typed_as=str | None,
+        check=_class_weight,
     )
     vectors: str | Path | None = option(
         None,
@@ -98,7 +114,33 @@ class Options:
         None, "SIZES", "A network's windows, such as 1,2,3.", typed_as=str | None, check=_windows
     )
     epochs: int | None = option(None, "N", "A network's passes over the rows.", check=_whole(1))
-    ndm_k: int = option(1000, "N", "The words that tscnn keeps for a class.", check=_whole(1))
+    filters: int | None = option(
+        None, "N", "A network's filters for each window.", check=_whole(1, 4096)
+    )
+    dimensions: int | None = option(
+        None, "N", "The size of a network's word vectors.", check=_whole(2, 4096)
+    )
+    dropout: float | None = option(
+        None,
+        "RATE",
+        "A network's dropout, on its pooled features.",
+        check=_number("[0, 1)", lambda x: 0 <= x < 1),
+    )
+    l2: float | None = option(
+        None,
+        "WEIGHT",
+        "A network's L2 penalty, on its convolutions.",
+        check=_number("[0, 1]", lambda x: 0 <= x <= 1),
+    )
+    batch_size: int | None = option(None, "N", "A network's rows in a step.", check=_whole(1))
+    learning_rate: float | None = option(None, "RATE", "A network's step size.", check=_POSITIVE)
+    max_words: int | None = option(
+        None, "N", "The most words that a network knows.", check=_whole(1)
+    )
+    cost: float | None = option(None, "C", "LIBLINEAR's C, for linear parts.", check=_POSITIVE)
+    ndm_k: int | None = option(
+        None, "N", "The words that tscnn keeps for a class; by default, enough.", check=_whole(1)
+    )
     ndm_zero_rate: float = option(
         NDM_ZERO_RATE,
         "RATE",
@@ -108,6 +150,13 @@ class Options:
     device: str = option("auto", "|".join(DEVICES), "Where networks train.", check=_one_of(DEVICES))
     mixed_precision: bool = option(
         False, "", "On a GPU, convolve in bfloat16.", check=lambda _, value: bool(value)
+    )
+    tensorboard: str | Path | None = option(
+        None,
+        "DIR",
+        "Write a network's curves here, for TensorBoard.",
+        typed_as=str | None,
+        check=lambda _, value: Path(value),
     )
 
 

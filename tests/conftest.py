@@ -14,6 +14,9 @@ from hypothesis import settings
 from docsort import TextClassifier, cli
 from docsort.data.dataset import SAMPLE_FILE
 
+# Tests expect the CPU's numbers. One that wants a GPU shows it to a process of its own.
+os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

@@ -4,11 +4,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from docsort.features.stop_words import ENGLISH_STOP_WORDS
+
 TEXTS = [
     "",
     "refund",
     'My <a href="x">PARCEL</a> is late, see https://example.com/refund &amp; pass\u00adword',
     "The ａｐｐ crashes 今天 &#105;nvoice e\u0301 " * 30,
+    " ".join(f"unseen{i}" for i in range(500)),  # Some match a hash.
+    " ".join(ENGLISH_STOP_WORDS),
 ]
 RUNTIMES = """
 import keras, onnxruntime, tensorflow as tf

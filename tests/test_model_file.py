@@ -69,14 +69,6 @@ def test_format_1_still_opens(name):
         np.testing.assert_allclose(found, expected["probabilities"], atol=1e-5)
 
 
-@pytest.mark.parametrize("model", ["nbsvm", "tfidf-lr"])
-def test_a_model_holds_no_phrase_of_a_single_document(model, tickets):
-    secret = "kumquat zeppelin " * 3
-    fitted = TextClassifier(model).fit([*tickets[0], secret], [*tickets[1], "bug"]).classifier_
-    words = [part.featurizer.ngrams for part in fitted.parts if part.name == "word_ngrams"]
-    assert not any("kumquat zeppelin" in block.names() for block in words)
-
-
 def test_a_file_holds_no_document_code_or_optimizer_state(saved, tickets):
     data = saved("auto").read_bytes()
     assert not any(text.encode() in data for text in tickets[0])

@@ -1,8 +1,13 @@
 import os
 import shutil
 
+import numpy as np
 import pytest
 from selenium import webdriver
+
+from docsort.evaluation.scoring import Evaluation
+from docsort.models.policy import Policy, one_hot
+from docsort.report.intervals import headlines
 
 HOSTILE = '<script>document.title = "run"</script><img src="x.png">'
 
@@ -68,6 +73,16 @@ def test_a_report_in_a_browser(report, browser):
         assert browser.execute_script("return document.documentElement.scrollWidth") <= width
     assert browser.execute_script("return performance.getEntriesByType('resource').length") == 0
     assert browser.get_log("browser") == []
+
+
+def test_the_intervals_are_wilsons_and_the_bootstraps():
+    truth = one_hot(np.arange(400) % 2, 2)
+    chosen = truth ^ (np.arange(400) >= 320)[:, None]
+    scores = Policy().apply(chosen.astype(np.float32), np.ones(400, bool))
+    found = headlines(Evaluation(["a", "b"], truth, scores, False), commonest=0)
+    assert found["Accuracy"] == pytest.approx((0.8, 0.7580, 0.8363, 0.5), abs=1e-4)
+    assert found["Micro F1"] == pytest.approx((0.8, 0.8 - 0.039, 0.8 + 0.039, 0.5), abs=0.008)
+    assert found["Macro F1"][3] == pytest.approx(1 / 3)
 
 
 @pytest.mark.parametrize("model", ["tfidf-lr", "kim-cnn"])

@@ -72,11 +72,12 @@ def test_it_goes_on_after_an_interruption(run, tickets, tmp_path, monkeypatch):
     command = "reproduce", "--corpora-dir", "corpora", "--only", "bbc", "--out", "out"
     started, real = [], runner.workflow.train
 
-    def interrupted_once(dataset, settings):
+    def interrupted_once(split, settings, recipe):
         started.append(settings.model)
         if len(started) == 2:
             raise KeyboardInterrupt
-        return real(dataset, settings)
+        assert (recipe.as_published, settings.ndm_k) in [(True, None), (True, 1000)]
+        return real(split, settings, recipe)
 
     monkeypatch.setattr(runner.workflow, "train", interrupted_once)
     assert run(*command).status == 130

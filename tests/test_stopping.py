@@ -1,5 +1,7 @@
+import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import textwrap
@@ -111,6 +113,20 @@ def test_waiting_for_input_stops(start, tmp_path, number):
         process.stdin.write("more than a pipe holds\n" * 100_000)
         process.stdin.flush()
         assert_stops(process, number, tmp_path)
+
+
+def test_a_cluster_stops(start, tmp_path, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
+        cluster = {"worker": [f"127.0.0.1:{s.getsockname()[1]}" for s in (a, b)]}
+    monkeypatch.setenv("no_grpc_proxy", "127.0.0.1")
+
+    def worker(index, ready):
+        config = {"cluster": cluster, "task": {"type": "worker", "index": index}}
+        monkeypatch.setenv("TF_CONFIG", json.dumps(config))
+        return start("-m", "docsort", "train", "--model=kim-cnn", "--epochs=1000", ready=ready)
+
+    with worker(1, None), worker(0, "Epoch") as chief:
+        assert_stops(chief, signal.SIGTERM, tmp_path)
 
 
 def test_a_signal_that_the_parent_ignores_stays_ignored(start, tmp_path):

@@ -58,21 +58,24 @@ def test_training_on_every_row(run):
     assert "trained on every row" in run("evaluate").err
 
 
+OWN = [chr(0x4E00 + i) for i in range(50)]
+
+
 def test_held_out_rows_are_never_fitted_on(run, table):
-    table("d.csv", text=[f"own{i} shared" for i in range(50)], label=["a", "b"] * 25)
+    table("d.csv", text=[f"{word} shared" for word in OWN], label=["a", "b"] * 25)
     run("train", "--model", "lsa-cnn", "--epochs", 1, "--data", "d.csv")
-    assert len(docsort.load("model.keras").classifier_.parts[0].featurizer.vocabulary) == 40 + 1
+    assert docsort.load("model.keras").classifier_.score(OWN).known.sum() == 40
 
 
 def test_unlabelled_texts_add_words_but_never_those_of_test_rows(run, table):
-    texts = [f"own{i} shared" for i in range(50)]
+    texts = [f"{word} shared" for word in OWN]
     table("d.csv", text=texts, label=["a", "b"] * 25)
-    table("more.csv", text=[*texts, "shared novelty"])
+    table("more.csv", text=[*texts, *(f"{t}!" for t in texts), "shared novelty", "novelty again"])
     run("train", "--model", "lsa-cnn", "--epochs", 1, "--data", "d.csv", "--unlabelled", "more.csv")
-    (part,) = docsort.load("model.keras").classifier_.parts
-    words = part.featurizer.vocabulary.words
-    assert len(words) == 40 + 2
-    assert part.network.weights["channel_0"][0][words.index("novelty")].any()
+    classifier = docsort.load("model.keras").classifier_
+    words = classifier.parts[0].featurizer.vocabulary.words
+    assert (classifier.score(OWN).known.sum(), len(words)) == (40, 40 + 2)
+    assert classifier.parts[0].network.weights["channel_0"][0][words.index("novelty")].any()
 
 
 def test_copies_and_groups_do_not_leak_into_the_score(run, table):

@@ -12,7 +12,7 @@ from docsort.data.corpus import Corpus
 from docsort.data.options import ReadOptions
 from docsort.data.read.folders import locate
 from docsort.data.read.labelled import read_corpus
-from docsort.data.splits import group_ids, hold_out
+from docsort.data.splits import group_ids, hold_out, text_key
 
 # For copies that come without a split. Seed 0 draws it, so every run has the same test rows.
 _TEST_SHARES = {"bbc": 0.3, "hsi": 0.5, "dbpedia": 1 / 9}
@@ -31,7 +31,9 @@ def read_named(name: str, corpora_dir: str | Path | None = None) -> tuple[Corpus
     if test:
         return train, test
     members = np.array(train.labels)[:, None] == np.unique(train.labels)
-    held = hold_out(members, group_ids(train.texts), _TEST_SHARES.get(name, 0.2), seed=0)
+    held = hold_out(
+        members, group_ids(map(text_key, train.texts)), _TEST_SHARES.get(name, 0.2), seed=0
+    )
     return train.take(np.flatnonzero(~held)), train.take(np.flatnonzero(held))
 
 

@@ -1,4 +1,4 @@
-"""Find the text, label and group columns of a table."""
+"""Find the text, label, group and weight columns of a table."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -33,16 +33,18 @@ def choose_columns(frame: pl.DataFrame, source: str, request: Request) -> ReadOp
         return [names[0] for names in found] if all(len(names) == 1 for names in found) else []
 
     texts = resolve(options.text_columns, prefer.text_columns, "--text-column")
-    labels, groups = [], []
+    labels, groups, weights = [], [], []
     if request.labelled:
         labels = resolve(options.label_columns, prefer.label_columns, "--label-column")
         named = ([name] if name else [] for name in (options.group_column, prefer.group_column))
         groups = resolve(next(named), next(named), "--group-column")
+        if options.weight_column:
+            weights = [_require(frame, source, options.weight_column, "--weight-column")]
     if not texts:
-        found = _text_candidates(_without(head, [*labels, *groups, *own.all]))
+        found = _text_candidates(_without(head, [*labels, *groups, *weights, *own.all]))
         texts = [_only(found, frame, source, "text")]
     if request.labelled and not labels:
-        others = _without(head, [*texts, *groups, *own.all])
+        others = _without(head, [*texts, *groups, *weights, *own.all])
         if own.predicted:
             found = _truth_candidates(others, head[own.predicted[0]], source)
         else:
@@ -61,6 +63,7 @@ def choose_columns(frame: pl.DataFrame, source: str, request: Request) -> ReadOp
         text_columns=tuple(texts),
         label_columns=tuple(labels),
         group_column=next(iter(groups), None),
+        weight_column=next(iter(weights), None),
     )
 
 

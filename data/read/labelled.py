@@ -16,6 +16,7 @@ from docsort.data.read.reader import read_rows
 from docsort.data.read.request import Paths, Request, as_paths, check_all_found
 from docsort.data.read.source import source_name
 from docsort.data.read.values import values_of
+from docsort.data.weights import as_weights
 
 
 @dataclass
@@ -28,6 +29,7 @@ class _Table:
     texts: list[str] = field(default_factory=list)
     labels: dict[str, list[Any]] = field(default_factory=dict)  # By column.
     groups: list[str | None] = field(default_factory=list)
+    weights: list[Any] = field(default_factory=list)
     rows: list[int] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # Of a folder.
 
@@ -41,6 +43,7 @@ def read_corpus(
     the file fits it. `test` rows share the options of training rows, and need not fit them all.
     """
     paths, known = as_paths(sources), prefer or ReadOptions()
+    options = replace(options, weight_column=None) if test else options
     tables: list[_Table] = []
     for path in paths:
         model = tables[0].chosen if tables and not known.label_columns else known
@@ -81,6 +84,8 @@ def _read(path: str | Path, request: Request) -> _Table:
             table.groups += [None if is_missing(cell) else label_key(cell) for cell in cells]
         else:
             table.groups += [None] * len(texts)
+        if chosen.weight_column:
+            table.weights += values_of(chunk, table.source, chosen.weight_column)
         if is_folder:
             table.files += chunk.frame["path"].to_list()
     return table
@@ -97,6 +102,7 @@ def _join(tables: list[_Table], cells: list[list[Any]]) -> Corpus:
     texts: list[str] = []
     labels: list[Any] = []
     groups: list[str | None] = []
+    weights: list[float] = []
     places: list[Place] = []
     left_out: dict[str, list[Place]] = {"text": [], "label": []}
     for table, own in zip(tables, cells, strict=True):
@@ -106,13 +112,34 @@ def _join(tables: list[_Table], cells: list[list[Any]]) -> Corpus:
             left_out[lacking] += [rows[index] for index in indices]
         dropped = {*gaps["text"], *gaps["label"]}
         kept = [index for index in range(len(own)) if index not in dropped]
+        if table.weights:
+            found = _weights(table, kept)
+            kept, weights = list(found), [*weights, *found.values()]
         texts += [table.texts[index] for index in kept]
         labels += [own[index] for index in kept]
         groups += [table.groups[index] for index in kept]
         places += [rows[index] for index in kept]
     grouped = any(table.chosen.group_column for table in tables)
     options, multilabel = tables[0].chosen, list in map(type, labels)
-    return Corpus(texts, labels, multilabel, groups if grouped else None, places, options, left_out)
+    return Corpus(
+        texts,
+        labels,
+        multilabel,
+        groups if grouped else None,
+        places,
+        options,
+        left_out,
+        weights or None,
+    )
+
+
+def _weights(table: _Table, indices: list[int]) -> dict[int, float]:
+    """The weight at each of these positions, but for those of weight 0."""
+    cells, rows = ([column[index] for index in indices] for column in (table.weights, table.rows))
+    weights = as_weights(cells, rows, f"{table.source}, row")
+    if zeros := [row for row, weight in zip(rows, weights, strict=True) if not weight]:
+        log.info(f"{table.source}: left out {counted(len(zeros), 'row')} of weight 0.")
+    return {index: weight for index, weight in zip(indices, weights, strict=True) if weight}
 
 
 def _gaps(table: _Table, labels: list[Any]) -> dict[str, list[int]]:

@@ -46,5 +46,10 @@ def check_all_found(options: ReadOptions, chosen: Sequence[ReadOptions]) -> None
 
 
 def _named_columns(options: ReadOptions) -> list[str]:
-    names = (*options.text_columns, *options.label_columns, options.group_column)
+    names = (
+        *options.text_columns,
+        *options.label_columns,
+        options.group_column,
+        options.weight_column,
+    )
     return [name for name in names if name]

@@ -5,10 +5,9 @@ from typing import Annotated, Any
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.commands.reading import CorporaDir, Data, Test
+from docsort.commands.reading import CorporaDir, Data, Test, Unweighted
 from docsort.common.messages import counted, listing, log
 from docsort.data.labels import label_type
-from docsort.data.options import ReadOptions
 from docsort.data.write.atomic import check_writable
 from docsort.data.write.output import check_format, open_output
 
@@ -23,7 +22,7 @@ def audit(
     ] = None,
     seed: options.Seed = 0,
     *,
-    reading: ReadOptions,
+    reading: Unweighted,
     corpora_dir: CorporaDir = None,
     as_json: options.Json = False,
 ) -> None:

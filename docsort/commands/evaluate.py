@@ -7,7 +7,7 @@ import typer
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.commands.reading import CorporaDir
+from docsort.commands.reading import CorporaDir, Unweighted
 from docsort.common.errors import InputError
 from docsort.common.extras import needs_extra
 from docsort.data.options import ReadOptions
@@ -26,14 +26,14 @@ def evaluate(
     report: Annotated[Path | None, option("FILE.html", "Also write a page of results.")] = None,
     min_confidence: options.MinConfidence = None,
     *,
-    reading: ReadOptions,
+    reading: Unweighted,
     corpora_dir: CorporaDir = None,
     as_json: options.Json = False,
 ) -> None:
     """Score a model on labelled rows, or compare several."""
-    from docsort import workflow
     from docsort.commands import printing
     from docsort.data.dataset import Dataset
+    from docsort.evaluation.trials import try_models
     from docsort.modelfile.loading import read_classifier
 
     paths = list(dict.fromkeys(models or [options.DEFAULT_MODEL]))
@@ -49,7 +49,7 @@ def evaluate(
         if len(paths) > 1:
             raise InputError("A report is about one model. Name only one.")
         check_writable(report, dataset.paths if dataset else ())
-    trials = workflow.try_models({str(path): read_classifier(path) for path in paths}, dataset)
+    trials = try_models({str(path): read_classifier(path) for path in paths}, dataset)
     if len(trials) > 1:
         from docsort.evaluation.comparison import compare
 

@@ -36,6 +36,14 @@ class Only:
     def __init__(self, *names: str) -> None:
         self.names = names
 
+    def allows(self, name: str) -> bool:
+        return name in self.names
+
+
+class AllBut(Only):
+    def allows(self, name: str) -> bool:
+        return name not in self.names
+
 
 def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     """`command` in the form that typer reads, where each option is a parameter of its own."""
@@ -44,7 +52,7 @@ def with_flags(command: Callable[..., None]) -> Callable[..., None]:
     for name, parameter in signature(command).parameters.items():
         kind, *notes = _annotations(parameter.annotation)
         if isinstance(kind, type) and is_dataclass(kind):
-            chosen = [f for f in fields(kind) if all(f.name in only.names for only in notes)]
+            chosen = [f for f in fields(kind) if all(only.allows(f.name) for only in notes)]
             groups[name] = kind, chosen
             parameters += map(_parameter, chosen)
         else:

@@ -50,8 +50,7 @@ def predict(
     else:
         from docsort.data.read.documents import read_documents
 
-        trained_on = origin.columns if (origin := classifier.record.origin) else None
-        documents = read_documents(data or "-", reading, prefer=trained_on)
+        documents = read_documents(data or "-", reading, prefer=classifier.record.columns)
         batches = ((batch.table, batch.texts, batch.number_formats) for batch in documents)
     statuses: Counter[str] = Counter()
     fields = (*FIELDS, "top") if top else FIELDS

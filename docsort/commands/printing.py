@@ -46,7 +46,20 @@ def _figure(value: Any) -> str:
 
 
 def print_scores(summary: dict[str, Any]) -> None:
-    """Show `Trial.summary`."""
+    """Show `Trial.summary`, for the rows that the model was not trained on."""
+    if seen := summary["rows_in_training"]:
+        flattered = f"{summary['accuracy']:.1%}"
+        if not summary["on_new_rows"]:
+            print(
+                f"No honest score: all {counted(seen, 'row')} overlap the training data. "
+                f"Accuracy on them, {flattered}, says nothing about new texts."
+            )
+            return
+        print(
+            f"{seen:,} of the {summary['rows']:,} rows overlap the training data, and are left "
+            f"out. With them, accuracy would be {flattered}."
+        )
+        summary = summary["on_new_rows"]
     exact = " (every label right)" if summary["multilabel"] else ""
     print(
         f"Accuracy {summary['accuracy']:.1%}{exact}, macro F1 {summary['macro_f1']:.1%}, "
@@ -73,9 +86,24 @@ def print_scores(summary: dict[str, Any]) -> None:
         )
 
 
+def print_spreads(spreads: dict[str, Any]) -> None:
+    """Show `repeats.spread` for the seeds and for the folds."""
+    titles = {"seeds": "Over the seeds", "folds": "In cross-validation"}
+    names = {"accuracy": "accuracy", "macro_f1": "macro F1", "micro_f1": "micro F1"}
+    for kind, spread in spreads.items():
+        if spread:
+            scores = ", ".join(
+                f"{name} {spread[key]['mean']:.1%} ± {100 * spread[key]['std']:.1f}"
+                for key, name in names.items()
+            )
+            print(f"\n{titles[kind]} ({spread['runs']} runs, mean ± standard deviation): {scores}.")
+
+
 def print_comparison(comparison: dict[str, Any]) -> None:
     """Show `comparison.compare`."""
-    print(f"On the same {counted(comparison['rows'], 'row')}:")
+    seen = comparison["rows_in_training"]
+    overlap = f", leaving out {seen:,} that overlap training data" if seen else ""
+    print(f"On the same {counted(comparison['rows'], 'row')}{overlap}:")
     figures = ("model", "accuracy", "macro_f1", "micro_f1")
     rows = [
         [*(model[name] for name in figures), f"{model['calibration_error']:.3f}"]

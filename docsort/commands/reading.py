@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from docsort.commands.flags import Only
+from docsort.commands.flags import AllBut, Only
 from docsort.commands.options import option
 from docsort.data.options import ReadOptions
 
@@ -15,3 +15,4 @@ CorporaDir = Annotated[
     str | None, option("DIR", "Read named corpora from DIR/NAME in place of downloading them.")
 ]
 TextsOnly = Annotated[ReadOptions, Only("text_columns", "encoding", "sheet")]
+Unweighted = Annotated[ReadOptions, AllBut("weight_column")]

@@ -2,22 +2,23 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from docsort.commands import options
 from docsort.commands.options import option
-from docsort.commands.reading import CorporaDir, Test
+from docsort.commands.reading import CorporaDir, Data, Test
 from docsort.common.defaults import TEST_SIZE
+from docsort.common.errors import InputError
 from docsort.common.messages import log
 from docsort.data.options import ReadOptions
 from docsort.data.write.atomic import check_writable
+from docsort.modelfile.names import check_model_path
+from docsort.models.devices import hide_gpus, is_chief
 from docsort.models.settings import Settings
 
 
 def train(
-    data: Annotated[
-        str, option("PATH|CORPUS", "A labelled file or folder, a corpus name, or - for stdin.")
-    ] = "sample",
+    data: Data = None,
     test: Test = None,
     unlabelled: Annotated[
         str | None, option("PATH", "Texts without labels, for a network's words and vectors.")
@@ -26,6 +27,13 @@ def train(
     test_size: Annotated[
         float | None,
         option("SHARE", f"Held out if there are no test rows ({TEST_SIZE}); 0 trains on all."),
+    ] = None,
+    seeds: Annotated[
+        int, option("N", "Train with N seeds on one split; give the mean and spread.", min=1)
+    ] = 1,
+    folds: Annotated[
+        int | None,
+        option("K", "Cross-validate on the training rows; give the mean and spread.", min=2),
     ] = None,
     *,
     settings: Settings,
@@ -36,36 +44,54 @@ def train(
 ) -> None:
     """Train a classifier, score it on held-out rows and save it."""
     started = time.perf_counter()
-    from docsort import workflow
+    from docsort import repeats, workflow
     from docsort.commands import printing
-    from docsort.data.dataset import Dataset
-    from docsort.modelfile.names import check_model_path
+    from docsort.data.dataset import SAMPLE, Dataset
 
-    dataset = Dataset(data, test, reading, corpora_dir)
+    dataset = Dataset(data or SAMPLE, test, reading, corpora_dir)
     check_model_path(out)
     check_writable(out, dataset.paths)
     if dataset.is_sample:
         log.info("Using the bundled sample of model-written tickets. --data names your own file.")
-    training = workflow.train(dataset, settings, test_size, unlabelled)
+    if settings.device == "cpu":
+        hide_gpus()
+    if folds and test_size is None:
+        test_size = 0
+    split = workflow.split_dataset(dataset, settings.seed, test_size, unlabelled)
+    if seeds > 1 and not (split.test or folds):
+        raise InputError("--seeds needs rows to score. Give --test, --folds or a --test-size.")
+    if min_confidence is not None and not split.test:
+        log.warning("--min-confidence has no effect without test rows.")
+    by_fold = repeats.each_fold(split, settings, folds, seeds) if folds else []
+    training = workflow.train(split, settings)
+    classifier, trial = training.classifier, training.trial
 
-    from docsort.modelfile.saving import write_classifier
-    from docsort.models.parts.cnn.hardware import is_chief
+    if chief := is_chief():
+        from docsort.modelfile.saving import write_classifier
 
-    if not is_chief():
+        write_classifier(classifier, out)
+        seconds = time.perf_counter() - started
+        log.info(f"Saved {out} ({out.stat().st_size / 1e6:.1f} MB) after {seconds:.0f} s.")
+    by_seed = repeats.other_seeds(split, settings, seeds) if trial else []
+    spreads = {
+        "seeds": repeats.spread(by_seed, trial) if by_seed else None,
+        "folds": repeats.spread(by_fold) if by_fold else None,
+    }
+    if not chief:
         return
-    write_classifier(training.classifier, out)
-    seconds = time.perf_counter() - started
-    log.info(f"Saved {out} ({out.stat().st_size / 1e6:.1f} MB) after {seconds:.0f} s.")
-    if training.trial:
-        summary = training.trial.summary(min_confidence)
-    else:
-        summary = dict.fromkeys(["accuracy", "macro_f1", "micro_f1"])
-        summary |= {"rows": 0, "labels": training.classifier.labels}
+    untested: dict[str, Any] = dict.fromkeys(["accuracy", "macro_f1", "micro_f1"])
+    untested |= {"rows": 0, "labels": classifier.labels}
+    summary = trial.summary(min_confidence) if trial else untested
     if as_json:
-        parts = [part.summary() for part in training.classifier.record.parts]
-        run = {"model": settings.model, "out": str(out), "parts": parts}
-        printing.print_json(
-            summary | run | {"train_rows": training.usable_rows, "seconds": seconds}
-        )
-    elif training.trial:
+        run = {
+            "model": settings.model,
+            "out": str(out),
+            "parts": [part.summary() for part in classifier.record.parts],
+            "train_rows": split.usable_rows,
+            "seconds": seconds,
+        }
+        printing.print_json(summary | run | spreads)
+        return
+    if trial:
         printing.print_scores(summary)
+    printing.print_spreads(spreads)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from docsort.data.corpus import Corpus
-from docsort.data.origin import occur_in
 from docsort.data.splits import folds, group_ids
+from docsort.features.copies import Fingerprints, copy_keys
 from docsort.features.documents import Documents
 from docsort.models.policy import Policy, to_probabilities
 from docsort.models.recipes import RECIPES
@@ -30,10 +30,12 @@ class Audit:
 
 def audit(rows: Corpus, test: Corpus | None, seed: int = 0) -> Audit:
     classes, targets = encode_labels(rows.labels)
-    indicators, copies = targets.indicators, group_ids(rows.texts)
-    ids = group_ids(rows.texts, rows.groups) if rows.groups else copies
+    documents = Documents(rows.texts)
+    indicators, keys = targets.indicators, copy_keys(documents)
+    copies, ids = group_ids(keys.tolist()), group_ids(keys.tolist(), rows.groups)
+    tested = Fingerprints.of(copy_keys(test.texts if test else []), test.groups if test else None)
     doubt, suggested = _doubts(
-        _out_of_fold(rows.texts, targets, ids, seed), indicators, rows.multilabel
+        _out_of_fold(documents, targets, ids, seed), indicators, rows.multilabel
     )
     problems = {
         "probably_mislabelled": doubt >= _PROBABLY_WRONG,
@@ -41,7 +43,7 @@ def audit(rows: Corpus, test: Corpus | None, seed: int = 0) -> Audit:
             copies, copies[(indicators != indicators[copies]).any(axis=1)]
         ),
         "duplicate": copies != np.arange(len(rows)),
-        "also_in_test": occur_in(rows.texts, test.texts if test else []),
+        "also_in_test": tested.holds(documents, rows.groups),
     }
     sizes, lengths = indicators.sum(axis=0).tolist(), list(map(len, rows.texts))
     summary = {
@@ -71,13 +73,13 @@ def audit(rows: Corpus, test: Corpus | None, seed: int = 0) -> Audit:
     return Audit(summary, {name: [cells[i] for i in order] for name, cells in columns.items()})
 
 
-def _out_of_fold(texts: list[str], targets: Targets, ids: np.ndarray, seed: int) -> np.ndarray:
+def _out_of_fold(documents: Documents, targets: Targets, ids: np.ndarray, seed: int) -> np.ndarray:
     """Each row's probabilities under an `nbsvm` that saw neither it nor a row of its group.
 
     A row that cannot be held out without losing its class is taken at its word.
     """
     validation = Validation(targets, folds(targets.indicators, ids, 5, seed), shifting=True)
-    job = Job(Settings("nbsvm", seed=seed), Documents(texts), targets, ids, validation)
+    job = Job(Settings("nbsvm", seed=seed), documents, targets, ids, validation)
     _, _, fit = cross_validate(RECIPES["nbsvm"].parts, job)
     probabilities = targets.indicators.astype(float)
     probabilities[validation.rows] = to_probabilities(fit.logits, targets.multilabel)

@@ -3,15 +3,25 @@
 from itertools import combinations
 from typing import Any
 
+import numpy as np
 from scipy.special import bdtr
 
-from docsort.workflow import Trial
+from docsort.common.errors import InputError
+from docsort.evaluation.trials import Trial
 
 _SIGNIFICANCE = 0.05
 
 
 def compare(trials: dict[str, Trial], min_confidence: float | None = None) -> dict[str, Any]:
-    """Each model's figures, and McNemar's exact test on each pair, with Bonferroni's correction."""
+    """Each model's figures, and McNemar's exact test on each pair, with Bonferroni's correction.
+
+    Rows that any of the models was trained on are left out.
+    """
+    seen = [trial.seen for trial in trials.values() if trial.seen is not None]
+    if (left_out := int(np.any(seen, axis=0).sum())) > 0:
+        if not len(new := np.flatnonzero(~np.any(seen, axis=0))):
+            raise InputError("Each row is in some model's training data. Pass others with --data.")
+        trials = {name: trial.take(new) for name, trial in trials.items()}
     pairs = list(combinations(trials, 2))
     tests = []
     for first, second in pairs:
@@ -29,4 +39,9 @@ def compare(trials: dict[str, Trial], min_confidence: float | None = None) -> di
             }
         )
     models = [{"model": name} | trial.summary(min_confidence) for name, trial in trials.items()]
-    return {"rows": models[0]["rows"], "models": models, "pairs": tests}
+    return {
+        "rows": models[0]["rows"],
+        "rows_in_training": left_out,
+        "models": models,
+        "pairs": tests,
+    }

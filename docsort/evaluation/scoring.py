@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from docsort.common.errors import InputError
 from docsort.common.messages import counted, listing, log
 from docsort.data.labels import Label
 from docsort.models.classifier import Classifier
-from docsort.models.metrics import ClassScores, calibration_bins, calibration_error
+from docsort.models.metrics import ClassScores, calibration_bins, calibration_error, exactly_right
 from docsort.models.policy import Scores
-from docsort.models.targets import indicator_matrix, match_labels
+from docsort.models.targets import match_rows
 
 TARGET_ACCURACIES = (0.9, 0.95, 0.98, 0.99)
 # Thresholds that print exactly, so that passing one to --min-confidence gives the figures shown.
@@ -33,6 +32,9 @@ class Evaluation:
     scores: Scores
     multilabel: bool
 
+    def take(self, rows: np.ndarray) -> "Evaluation":
+        return replace(self, truth=self.truth[rows], scores=self.scores.take(rows))
+
     @cached_property
     def predicted(self) -> np.ndarray:
         chosen = self.scores.chosen & self.scores.known[:, None]
@@ -40,7 +42,7 @@ class Evaluation:
 
     @cached_property
     def right(self) -> np.ndarray:
-        return (self.predicted == self.truth).all(axis=1)
+        return exactly_right(self.truth, self.predicted)
 
     @cached_property
     def by_class(self) -> ClassScores:
@@ -118,13 +120,7 @@ def evaluate(
 
     Without `abstain`, a text with nothing known in it gets the likeliest label too.
     """
-    rows = [row if isinstance(row, list) else [row] for row in labels]
-    if not classifier.multilabel and any(len(row) != 1 for row in rows):
-        raise InputError(
-            "These rows are multi-label, but the model was trained on one label a row."
-        )
-    every, columns = match_labels(classifier.labels, [label for row in rows for label in row])
-    truth = indicator_matrix(rows, columns, len(every))
+    every, truth = match_rows(classifier.labels, labels, classifier.multilabel)
     if unseen := every[len(classifier.labels) :]:
         affected = int(truth[:, -len(unseen) :].any(axis=1).sum())
         log.warning(f"Training never saw {listing(unseen)}: {counted(affected, 'row')} in error.")

@@ -5,6 +5,7 @@ a linear part's keys (uint64) and then its IDF weights (float32).
 """
 
 from collections import Counter
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from docsort.models.parts.cnn.layouts import unpack
 NETWORK = "network"
 
 
-def migrate_manifest(old: dict[str, Any], old_assets: Assets) -> Manifest:
+def migrate_manifest(old: dict[str, Any], old_assets: Assets, folder: Path) -> Manifest:
     parts: list[Config] = []
     assets: dict[str, bytes] = {}
     tokenizer = {"tokenizer": old["tokenizer"]}
@@ -39,7 +40,7 @@ def migrate_manifest(old: dict[str, Any], old_assets: Assets) -> Manifest:
         "graph": {},
         "weights_checksum": None,
     }
-    return Manifest.from_json(old | values, assets)
+    return Manifest.from_json(old | values, assets, folder)
 
 
 def migrate_weights(old: dict[str, Any], old_weights: Weights) -> Weights:
@@ -81,13 +82,17 @@ def _record(old: dict[str, Any]) -> dict[str, Any]:
         }
         for part in old["parts"]
     ]
+    # Only tscnn read k, and None is now the default.
+    unread = {} if old["settings"]["model"] == "tscnn" else {"ndm_k": None}
     return {
-        "settings": old["settings"],
+        "settings": old["settings"] | unread,
         "class_sizes": old["class_sizes"],
         "validation_rows": old["validation"]["rows"],
+        "calibrated": old["validation"]["rows"] > 0,
         "folds": old["validation"]["folds"],
         "rarity_power": old["validation"]["tilt"],
         "parts": parts,
         "indicators": old.get("indicators", False),
+        "fingerprints": None,
         "origin": old.get("data"),
     }

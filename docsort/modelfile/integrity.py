@@ -1,5 +1,6 @@
-"""Tell whether a file's graph and weights are those that docsort wrote, without Keras."""
+"""Tell whether a file's graph and weights are those that docsort wrote."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -28,6 +29,13 @@ def outline(model: Config) -> Config:
         for layer in config["layers"]
     }
     return {"layers": layers, "outputs": [x for x in _flat(config.get("output_layers")) if x]}
+
+
+def outline_of(model: Any) -> Config:
+    """The `outline` of a live Keras model."""
+    import keras
+
+    return outline(json.loads(json.dumps(keras.saving.serialize_keras_object(model))))
 
 
 def differences(expected: Config, found: Config) -> list[str]:

@@ -4,6 +4,7 @@ import io
 import json
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import h5py
@@ -13,7 +14,7 @@ from docsort.common.errors import InputError
 from docsort.common.messages import listing
 from docsort.data.limits import MAX_UNPACKED_BYTES
 from docsort.modelfile import format_1
-from docsort.modelfile.integrity import differences, outline
+from docsort.modelfile.integrity import checksum, differences, outline
 from docsort.modelfile.manifest import (
     BLEND_LAYER,
     MANIFEST,
@@ -39,7 +40,7 @@ def read_classifier(path: str | Path) -> Classifier:
         with zipfile.ZipFile(path) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise ValueError("it unpacks to more than any model does")
-            return _read(archive)
+            classifier = _read(archive, Path(path).resolve().parent)
     except UnsupportedModelError as error:
         raise InputError(f"Cannot load {path}: {error}.") from error
     except PermissionError as error:
@@ -50,20 +51,23 @@ def read_classifier(path: str | Path) -> Classifier:
         raise InputError(
             f"Cannot load {path}: it is cut short, damaged or not a .keras file ({reason})."
         ) from error
+    classifier.record.warn_if_stale(str(path))
+    return classifier
 
 
-def read_manifest(assets: Assets) -> Manifest:
+def read_manifest(assets: Assets, folder: Path = Path()) -> Manifest:
     values = json.loads(assets[MANIFEST])
     parse = format_1.migrate_manifest if values["format_version"] == 1 else Manifest.from_json
-    return parse(values, assets)
+    return parse(values, assets, folder)
 
 
-def _read(archive: zipfile.ZipFile) -> Classifier:
+def _read(archive: zipfile.ZipFile, folder: Path) -> Classifier:
     names = map(PurePosixPath, archive.namelist())
     assets = {name.name: archive.read(str(name)) for name in names if _is_asset(name)}
     if MANIFEST not in assets:
         raise UnsupportedModelError("it was not made by docsort")
-    manifest, graph = read_manifest(assets), outline(json.loads(archive.read("config.json")))
+    config = json.loads(archive.read("config.json"))
+    manifest, graph = read_manifest(assets, folder), outline(config)
     old = None if manifest.graph else json.loads(assets[MANIFEST])
     edits = format_1.graph_differences(old, graph) if old else differences(manifest.graph, graph)
     if edits:
@@ -72,6 +76,10 @@ def _read(archive: zipfile.ZipFile) -> Classifier:
             "its own. Run it with keras.models.load_model, or use the original file"
         )
     weights = _weights(archive.read("model.weights.h5"))
+    # Format 1 has no checksum, but only a model that was compiled can have been trained.
+    if config.get("compile_config") if old else checksum(weights) != manifest.weights_checksum:
+        stale = replace(manifest.record, calibrated=False, trained_further=True)
+        manifest = replace(manifest, record=stale)
     return _assemble(manifest, format_1.migrate_weights(old, weights) if old else weights)
 
 

@@ -7,6 +7,7 @@ featurizer is a file `PART.ARRAY.bin`, whose dtype the manifest gives.
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ class Manifest:
     graph: Config  # The `outline` of the Keras graph that docsort built.
     weights_checksum: int | None
 
-    def to_assets(self) -> dict[str, bytes]:
+    def to_assets(self, folder: Path) -> dict[str, bytes]:
         assets: dict[str, bytes] = {}
         parts = []
         for part in self.parts:
@@ -57,13 +58,13 @@ class Manifest:
         values = vars(self) | {
             "format_version": FORMAT_VERSION,
             "policy": asdict(self.policy),
-            "record": self.record.to_json(),
+            "record": self.record.to_json(folder),
             "parts": parts,
         }
         return assets | {MANIFEST: json.dumps(values, separators=(",", ":")).encode()}
 
     @classmethod
-    def from_json(cls, values: dict[str, Any], assets: Assets) -> "Manifest":
+    def from_json(cls, values: dict[str, Any], assets: Assets, folder: Path) -> "Manifest":
         """Raises LookupError, TypeError or ValueError if it is damaged."""
         if (version := values["format_version"]) > FORMAT_VERSION:
             raise UnsupportedModelError(
@@ -76,7 +77,7 @@ class Manifest:
         return cls(
             labels,
             Policy.from_json(values["policy"], len(labels)),
-            TrainingRecord.from_json(values["record"]),
+            TrainingRecord.from_json(values["record"], folder),
             [_part_entry(part, assets) for part in values["parts"]],
             values["graph"],
             values["weights_checksum"],

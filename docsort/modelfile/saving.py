@@ -1,21 +1,21 @@
 """A trained model as one functional Keras graph, and as one .keras file."""
 
-import json
 from pathlib import Path
 
 import keras
 
 from docsort.data.write.atomic import replace_atomically
-from docsort.modelfile.integrity import checksum, outline
+from docsort.modelfile.integrity import checksum, outline_of
 from docsort.modelfile.keras_layers import BlendLogits, TextInputs
 from docsort.modelfile.manifest import BLEND_LAYER, TEXT_LAYER, Manifest, PartEntry
 from docsort.modelfile.names import check_model_path
 from docsort.models.classifier import Classifier
+from docsort.models.devices import on_cpu
 from docsort.models.keras_weights import set_weights
 
 
-def keras_model(classifier: Classifier) -> keras.Model:
-    """Raw text in, probabilities out."""
+def keras_model(classifier: Classifier, folder: Path = Path()) -> keras.Model:
+    """Raw text in, probabilities out. The paths that it records are relative to `folder`."""
     model, entries = _graph(classifier), []
     weights = {BLEND_LAYER: [classifier.blend.gains, classifier.blend.shifts]}
     for part in classifier.parts:
@@ -23,19 +23,19 @@ def keras_model(classifier: Classifier) -> keras.Model:
         weights |= {f"{part.name}_{name}": arrays for name, arrays in own.items()}
         entries.append(PartEntry(part.kind, part.name, part.featurizer, config))
     set_weights(model, weights)
-    graph = outline(json.loads(json.dumps(keras.saving.serialize_keras_object(model))))
+    graph = outline_of(model)
     manifest = Manifest(
         classifier.labels, classifier.policy, classifier.record, entries, graph, checksum(weights)
     )
-    model.get_layer(TEXT_LAYER).set_assets(manifest.to_assets())
+    model.get_layer(TEXT_LAYER).set_assets(manifest.to_assets(folder))
     return model
 
 
 def write_classifier(classifier: Classifier, path: str | Path) -> None:
     """Replace `path` only once the whole file is on disk."""
     check_model_path(path)
-    with replace_atomically(path) as temporary:
-        keras_model(classifier).save(temporary)
+    with replace_atomically(path) as temporary, on_cpu():
+        keras_model(classifier, Path(path).resolve().parent).save(temporary)
 
 
 def _graph(classifier: Classifier) -> keras.Model:

@@ -127,7 +127,7 @@ def plan(corpora: Collection[str], seeds: int, pretrained: str | None) -> list[R
                 lacking = row.vectors and not vectors and table is not TWO_STAGE
                 if lacking or (seed and not row.headline):
                     continue
-                k = NDM_K[corpus] if row.model == "tscnn" else Settings.ndm_k
+                k = NDM_K[corpus] if row.model == "tscnn" else None
                 options = {"windows": row.windows, "vectors": vectors, "ndm_k": k, "seed": seed}
                 runs.append(Run(table, row, corpus, Settings(row.model, **options)))  # type: ignore[arg-type]
     return runs

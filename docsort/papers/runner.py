@@ -3,7 +3,6 @@
 import json
 import re
 import time
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +11,12 @@ from docsort.common.errors import InputError
 from docsort.common.messages import log, silence
 from docsort.data.dataset import Dataset
 from docsort.data.write.atomic import replace_atomically
+from docsort.models.recipes import published_recipe
 from docsort.papers.plan import Run
 
 Result = dict[str, Any]
+
+_INPUTS = ("model", "vectors", "windows", "seed")
 
 
 def carry_out(runs: list[Run], corpora_dir: str | None, folder: Path) -> list[Result]:
@@ -25,12 +27,13 @@ def carry_out(runs: list[Run], corpora_dir: str | None, folder: Path) -> list[Re
     results = []
     for number, run in enumerate(runs, 1):
         path = folder / (re.sub(r"\W+", "-", run.name) + ".json")
-        inputs = json.loads(json.dumps(asdict(run.settings) | {"sha256": digests[run.corpus]}))
+        chosen = {name: getattr(run.settings, name) for name in _INPUTS}
+        inputs = json.loads(json.dumps(chosen | {"sha256": digests[run.corpus]}, default=str))
         if not path.exists():
             log.info(f"Run {number} of {len(runs)}: {run.name}")
             write_json(path, _result(run, datasets[run.corpus]) | {"inputs": inputs})
         results.append(json.loads(path.read_text(encoding="utf-8")))
-        if results[-1]["inputs"] != inputs:
+        if not inputs.items() <= results[-1]["inputs"].items():
             raise InputError(f"{path} is from other data or vectors. Choose another --out.")
     return results
 
@@ -43,7 +46,8 @@ def write_json(path: Path, value: Any) -> None:
 def _result(run: Run, dataset: Dataset) -> Result:
     started = time.perf_counter()
     with silence():
-        training = workflow.train(dataset, run.settings)
+        split = workflow.split_dataset(dataset, run.settings.seed)
+        training = workflow.train(split, run.settings, published_recipe(run.settings.model))
     assert training.trial
     summary, evaluation = training.trial.summary(), training.trial.evaluation
     return {
@@ -54,7 +58,7 @@ def _result(run: Run, dataset: Dataset) -> Result:
         "seed": run.settings.seed,
         "score": 100 * summary[run.table.metric],
         **{name: summary[name] for name in ("accuracy", "macro_f1", "rows")},
-        "train_rows": training.usable_rows,
+        "train_rows": split.usable_rows,
         "words": training.classifier.record.parts[0].choices.get("words", 0),
         "seconds": time.perf_counter() - started,
         "history": training.classifier.record.history,

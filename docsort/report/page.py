@@ -9,17 +9,19 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from docsort.common.messages import log
 from docsort.data.write.atomic import replace_atomically
 from docsort.evaluation.scoring import Evaluation
+from docsort.evaluation.trials import Trial
 from docsort.explanations import explain, highlights
 from docsort.report import plots
 from docsort.report.intervals import headlines
-from docsort.workflow import Trial
 
 _MISTAKES = 20
 _CLASSES_ON_A_SCREEN = 30
 _MOST_CLASSES_IN_MATRIX = 100
 
 
-def write_report(trial: Trial, name: str, path: Path) -> None:
+def write_report(whole: Trial, name: str, path: Path) -> None:
+    """Rows that the model was trained on are left out, unless there are no others."""
+    trial = whole.on_new_rows or whole
     evaluation, record = trial.evaluation, trial.classifier.record
     commonest = int(np.argmax(record.class_sizes))
     templates = Environment(
@@ -35,6 +37,8 @@ def write_report(trial: Trial, name: str, path: Path) -> None:
         name=name,
         model=record.settings["model"],
         summary=trial.summary(),
+        whole=whole.summary(),
+        trained_further=record.trained_further,
         headlines=headlines(evaluation, commonest),
         commonest=evaluation.labels[commonest],
         matrix=_matrix(evaluation),

@@ -166,7 +166,7 @@ def _field_names(spec: Any) -> set[str]:
 
 def _override(spec: Any, given: dict[str, Any]) -> Any:
     changed = {
-        name: _override(value, given) if is_dataclass(value) else given.get(name, value)
+        name: given.get(name, _override(value, given) if is_dataclass(value) else value)
         for name, value in _values(spec).items()
     }
     return replace(spec, **changed)

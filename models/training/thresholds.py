@@ -17,11 +17,16 @@ _LOWEST_THRESHOLD = 0.05
 
 def fit_policy(validation: Validation, fit: BlendFit, metric: str) -> tuple[Blend, Policy, float]:
     """The blend with any logit adjustment added, the policy, and the power of that adjustment."""
+    policy, power = Policy(), 0.0
     if validation.targets.multilabel:
-        return fit.blend, tune_thresholds(validation, fit.logits, metric), 0.0
-    power = _tune_logit_adjustment(validation, fit.logits) if metric == "macro-f1" else 0.0
-    shifts = fit.blend.shifts - power * validation.log_frequencies
-    return replace(fit.blend, shifts=shifts.astype(np.float32)), Policy(), power
+        policy = tune_thresholds(validation, fit.logits, metric)
+    elif metric == "macro-f1":
+        power = _tune_logit_adjustment(validation, fit.logits)
+    favour = -power * validation.log_frequencies
+    # Weighting a class's rows by w has multiplied its odds by w.
+    if (adjustment := favour + np.log(validation.targets.class_weights)).any():
+        policy = replace(policy, logit_adjustment=adjustment.tolist())
+    return replace(fit.blend, shifts=(fit.blend.shifts + favour).astype(np.float32)), policy, power
 
 
 def _tune_logit_adjustment(validation: Validation, logits: np.ndarray) -> float:
@@ -47,7 +52,6 @@ def tune_thresholds(validation: Validation, logits: np.ndarray, metric: str) -> 
     own = _best_f1(truth, probabilities) / 2
     shared = _best_f1(truth.reshape(-1, 1), probabilities.reshape(-1, 1)) / 2
     thresholds = np.maximum(own if metric == "macro-f1" else (own + shared) / 2, _LOWEST_THRESHOLD)
-    # Weighting a label's rows by w has multiplied its odds by w.
     odds = thresholds / (1 - thresholds) * validation.targets.class_weights
     return Policy((odds / (1 + odds)).tolist(), at_least_one)
 

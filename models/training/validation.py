@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from docsort.data.splits import folds, hold_out
-from docsort.models.policy import to_probabilities
+from docsort.models.metrics import exactly_right
+from docsort.models.policy import Policy, to_probabilities
 from docsort.models.targets import Targets
 
 
@@ -18,20 +19,25 @@ class Validation:
     targets: Targets
     folds: list[np.ndarray]
     shifting: bool = False  # Whether a blend may favour classes, and so change a part's ranking.
+    set_aside: bool = False  # Whether there is one fold, which a network does without for good.
+    given: int = 0  # The user gave this many of the last rows, and no part may learn from them.
 
     @classmethod
-    def tenth(cls, targets: Targets, group_ids: np.ndarray, seed: int) -> "Validation":
-        held = hold_out(targets.indicators, group_ids, 0.1, seed)
-        return cls(targets, [held] if held.any() else [], shifting=targets.multilabel)
+    def share(cls, targets: Targets, ids: np.ndarray, share: float, seed: int) -> "Validation":
+        held = hold_out(targets.indicators, ids, share, seed)
+        if not held.any():
+            return cls(targets, [])
+        return cls(targets, [held], shifting=targets.multilabel, set_aside=True)
 
     @classmethod
-    def k_fold(cls, targets: Targets, group_ids: np.ndarray, seed: int) -> "Validation":
-        """A tenth of the rows or, from a small set, as many fifths as give a steady estimate."""
-        fewest = 3000 if targets.multilabel else 1000  # Thresholds need rows of every label.
+    def k_fold(
+        cls, targets: Targets, ids: np.ndarray, fewest: int, seed: int, shifting: bool
+    ) -> "Validation":
+        """A tenth of the rows or, from a small set, as many fifths as hold `fewest` rows."""
         size = np.clip(len(targets) // 10, 1500, 10_000)
-        every = folds(targets.indicators, group_ids, max(5, len(targets) // size), seed)
+        every = folds(targets.indicators, ids, max(5, len(targets) // size), seed)
         needed = np.searchsorted(np.cumsum([fold.sum() for fold in every]), fewest) + 1
-        return cls(targets, every[:needed], shifting=True)
+        return cls(targets, every[:needed], shifting)
 
     @cached_property
     def rows(self) -> np.ndarray:
@@ -53,16 +59,29 @@ class Validation:
         return np.vstack([np.empty((0, self.targets.classes), np.float32), *by_fold])
 
     def loss(self, logits: np.ndarray) -> tuple[float, np.ndarray]:
-        """The summed log loss, under the class weights, and its gradient for `logits`."""
-        probabilities = to_probabilities(logits, self.targets.multilabel)
-        positives = self.truth * self.targets.class_weights
-        loss = -positives[self.truth] @ np.log(np.maximum(probabilities[self.truth], 1e-300))
-        if not self.targets.multilabel:
-            return loss, probabilities * positives.sum(axis=1, keepdims=True) - positives
-        loss += np.logaddexp(0, logits[~self.truth]).sum()
-        return loss, np.where(self.truth, positives * (probabilities - 1), probabilities)
-
-    def accuracy(self, logits: np.ndarray) -> float:
+        """The summed log loss, under the row and class weights, and its gradient for `logits`."""
+        probabilities, weights = to_probabilities(logits, self.targets.multilabel), self._weights
+        loss = -weights[self.truth] @ np.log(np.maximum(probabilities[self.truth], 1e-300))
         if self.targets.multilabel:
-            return float(((logits > 0) == self.truth).all(axis=1).mean())
-        return float(self.truth[np.arange(len(logits)), logits.argmax(axis=1)].mean())
+            loss += weights[~self.truth] @ np.logaddexp(0, logits[~self.truth])
+        return loss, weights * (probabilities - self.truth)
+
+    def figures(self, logits: np.ndarray) -> dict[str, float]:
+        if not len(logits):
+            return {}
+        multilabel = self.targets.multilabel
+        chosen = logits > 0 if multilabel else Policy().choose(logits)
+        return {
+            "validation_loss": float(self.loss(logits)[0] / len(logits)),
+            "validation_accuracy": float(exactly_right(self.truth, chosen).mean()),
+        }
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """What each (row, class) weighs. Under softmax, that is the same across a row."""
+        by_class = self.targets.class_weights
+        if self.targets.multilabel:
+            weights = np.where(self.truth, by_class, 1.0)
+        else:
+            weights = np.broadcast_to((self.truth @ by_class)[:, None], self.truth.shape)
+        return weights * self.targets.row_weights[self.rows, None]

@@ -1,15 +1,23 @@
 """What is settled on validation rows, and the figures that judge it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import f1_score, recall_score
 
 from docsort import TextClassifier
 from docsort.models.metrics import ClassScores, calibration_bins, calibration_error
-from docsort.models.parts.base import OutOfFold
+from docsort.models.parts.base import OutOfFold, PartReport
+from docsort.models.parts.cnn import trainer
 from docsort.models.policy import to_probabilities
+from docsort.models.recipes import AUTO_CNN, RECIPES
+from docsort.models.record import TrainingRecord
+from docsort.models.settings import Settings
 from docsort.models.targets import Targets
 from docsort.models.training.blending import fit_blend
+from docsort.models.training.data import TrainingData
+from docsort.models.training.preparation import prepare_job
 from docsort.models.training.thresholds import tune_thresholds
 from docsort.models.training.validation import Validation
 
@@ -23,7 +31,9 @@ def drawn(multilabel=False, shift=0.0):
         indicators = rng.random(logits.shape) < chances
     else:
         indicators = rng.multinomial(1, chances).astype(bool)
-    return logits, Validation(Targets(indicators, multilabel), [np.ones(6000, bool)], shifting=True)
+    return logits, Validation(
+        Targets.of(indicators, multilabel), [np.ones(6000, bool)], shifting=True
+    )
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
@@ -86,11 +96,13 @@ def test_rare_classes_can_be_served(model, options):
 
 
 def test_a_tuned_model_learns_from_its_validation_rows_too():
-    texts = [f"{'alpha' if i % 2 else 'beta'} own{i}word" for i in range(200)]
-    fitted = TextClassifier("nbsvm").fit(texts, [i // 2 % 2 for i in range(200)]).classifier_
-    assert fitted.record.validation_rows == 200
-    own = fitted.parts[0].featurizer.ngrams.vocabulary.look_up([text.split()[1] for text in texts])
-    assert np.abs(fitted.parts[0].model.kernel[own]).min() > 0
+    words = [chr(0x4E00 + i) for i in range(200)]
+    texts = [
+        f"{'alpha' if i % 2 else 'beta'} {word} {words[i - 4]}" for i, word in enumerate(words)
+    ]
+    fitted = TextClassifier("nbsvm").fit(texts, labels := [i // 2 % 2 for i in range(200)])
+    assert fitted.classifier_.record.validation_rows == 200
+    assert fitted.score(words, labels) == 1
 
 
 def test_a_part_that_does_not_help_is_dropped(notes):
@@ -99,3 +111,28 @@ def test_a_part_that_does_not_help_is_dropped(notes):
     fitted = TextClassifier("nbsvm").fit(texts, [i % 2 for i in range(400)]).classifier_
     assert [part.name for part in fitted.parts] == ["word_ngrams"]
     assert "dropped" in notes.text
+
+
+@pytest.mark.parametrize(("losses", "kept"), [([9, 8, 7.9], 3), ([9, 8, 8.5], 2), ([9, 10], 1)])
+def test_a_tuned_network_stops_when_it_stops_gaining_and_keeps_its_best(
+    tickets, monkeypatch, losses, kept
+):
+    coming, seen = iter(losses), []
+
+    def scripted(validation, parts):
+        seen.append(parts[0].logits)
+        return replace(fit_blend(validation, parts), loss=next(coming))
+
+    monkeypatch.setattr(trainer, "fit_blend", scripted)
+    job = prepare_job(Settings(), RECIPES["auto"], TrainingData(*tickets))[0]
+    network = AUTO_CNN.trainer(job)
+    assert (network.cross_validate().logits == seen[kept - 1]).all()
+    report = network.report()
+    assert len(report.history) == len(losses)
+    assert report.choices["epochs"] == report.history[kept - 1]["epoch"]
+
+
+def test_a_dropped_networks_history_is_not_the_models():
+    dropped = PartReport("network", {}, [{"epoch": 1, "loss": 0.5}], weight=0.0)
+    assert TrainingRecord({}, [], parts=[dropped]).history == []
+    assert TrainingRecord({}, [], parts=[replace(dropped, weight=0.4)]).history == dropped.history

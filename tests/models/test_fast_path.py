@@ -10,13 +10,15 @@ import tensorflow as tf
 from docsort.features.kernels.ragged import Ragged, offsets_of
 from docsort.models.keras_weights import get_weights
 from docsort.models.parts.cnn.architecture import initial_weights
+from docsort.models.parts.cnn.batches import Batches
 from docsort.models.parts.cnn.fast.graph import fast_model
 from docsort.models.parts.cnn.fast.layer import WindowPool
 from docsort.models.parts.cnn.graphs import stock_model
 from docsort.models.parts.cnn.hardware import Hardware
 from docsort.models.parts.cnn.layouts import layer_name, pack
-from docsort.models.parts.cnn.loop import TrainingLoop, keras_optimizer
+from docsort.models.parts.cnn.loop import start_loop
 from docsort.models.parts.cnn.network import Network
+from docsort.models.parts.cnn.objective import keras_optimizer
 from docsort.models.recipes import RECIPES
 from docsort.models.targets import Targets
 
@@ -109,10 +111,10 @@ def test_weights_after_several_steps(recipe, architecture, weights, ids, stock):
     """Each step has other rows, so words sit out steps and must catch up."""
     schedule = replace(recipe.schedule, word_dropout=0.0)
     indicators = np.arange(len(ids))[:, None] % CLASSES == np.arange(CLASSES)
-    trainer = TrainingLoop(
-        Network(architecture, weights), schedule, ids, Targets(indicators), Hardware(stock), 0
-    )
-    model, optimizer = stock_model(Network(architecture, weights)), keras_optimizer(schedule)
+    batches = Batches(ids, Targets.of(indicators), np.arange(0), schedule, padded=stock)
+    loop = start_loop(Network(architecture, weights), batches, Hardware(stock), 0)
+    model = stock_model(Network(architecture, weights))
+    optimizer = keras_optimizer(schedule, dense_gradients=True)
     for rows in map(np.array, ([0, 1, 7, 8], [2, 3], [0], [4, 5, 9], [6, 11], [7, 8, 10])):
         with tf.GradientTape() as tape:
             logits = model(padded(ids)[rows])
@@ -120,8 +122,9 @@ def test_weights_after_several_steps(recipe, architecture, weights, ids, stock):
             loss = tf.cast(tf.reduce_mean(losses), "float32") + sum(model.losses)
         dense = [tf.convert_to_tensor(g) for g in tape.gradient(loss, model.trainable_variables)]
         optimizer.apply(dense, model.trainable_variables)
-        assert list(trainer.epochs(rows)) == [(1, pytest.approx(np.sum(losses), rel=1e-4))]
-    found = trainer.network().weights
+        loop.batches = replace(batches, rows=rows)
+        assert list(loop.epoch(16)) == [(1, pytest.approx(np.sum(losses), rel=1e-4))]
+    found = loop.network().weights
     assert np.abs(found["channel_0"][0] - weights["channel_0"][0]).max() > 2e-3
     assert_same_weights(found, pack(architecture, get_weights(model)), 2e-5)
 

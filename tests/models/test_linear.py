@@ -18,9 +18,10 @@ def matrix(tickets):
     return TfidfNgrams.fit(Tokenizer()(tickets[0]), NgramSpec())[1]
 
 
-def margins(matrix, labels, loss, naive_bayes=False, balanced=False):
+def margins(matrix, labels, loss, naive_bayes=False, balanced=False, weights=None):
     spec = LinearSpec(Tokenizer(), NgramSpec(), loss, naive_bayes, tolerance=1e-5)
-    targets = encode_labels(labels, balanced=balanced)[1]
+    classes, targets = encode_labels(labels)
+    targets = targets.weighted(classes, "balanced" if balanced else None, weights)
     solver = OneVsRest(spec, matrix, targets, np.ones(matrix.shape[1]))
     model = solver.fit(np.arange(len(labels)), 2.0, None, lambda _: None)[0]
     return model.forward(SparseRows.of(matrix))[0]
@@ -58,3 +59,13 @@ def test_the_sums_equal_scipys_for_any_number_of_classes(matrix, classes, planes
     for plane, table in enumerate(tables):
         expected = matrix.power(plane + 1) @ table.astype(float)
         np.testing.assert_allclose(found[:, plane], expected, atol=1e-5)
+
+
+@pytest.mark.parametrize("loss", ["svm", "logistic"])
+def test_a_row_of_weight_two_counts_as_two_rows(matrix, tickets, loss):
+    """Half of the rows are left out to match, since weights are scaled to a mean of 1."""
+    labels, weights = np.array(tickets[1]), np.tile([2, 1e-9], 150)
+    twice = np.repeat(np.arange(0, 300, 2), 2)
+    weighted = margins(matrix, labels.tolist(), loss, True, weights=weights)[twice]
+    repeated = margins(matrix[twice], labels[twice].tolist(), loss, True)
+    np.testing.assert_allclose(weighted, repeated, atol=1e-2)

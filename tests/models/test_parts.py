@@ -116,7 +116,7 @@ class VowelSpec(base.PartSpec):
 def with_vowels(monkeypatch, tickets):
     """A model with a kind of part that the product has never heard of."""
     monkeypatch.setitem(PARTS, "vowels", VowelPart)
-    monkeypatch.setitem(RECIPES, "nbsvm", Recipe((WORD_SVM, VowelSpec()), "tuned"))
+    monkeypatch.setitem(RECIPES, "nbsvm", Recipe((WORD_SVM, VowelSpec()), tuned=True))
     return docsort.TextClassifier("nbsvm").fit(tickets[0][:150], tickets[1][:150])
 
 

@@ -1,82 +1,95 @@
-"""tf.data pipelines of (inputs, targets) batches."""
+"""Shuffled batches of word ids, as NumPy arrays and as tf.data pipelines."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-import tensorflow as tf
+
+from docsort.features.kernels.ragged import Ragged
+from docsort.models.parts.cnn.part import padded_ids
+from docsort.models.parts.cnn.spec import Schedule
+from docsort.models.targets import Targets
+
+if TYPE_CHECKING:
+    import tensorflow as tf
 
 _MOST_PADDED_WORDS = 1 << 17  # In one batch, so that a very long document travels alone.
 
 
+class Batch(NamedTuple):
+    inputs: Any  # `(ids, offsets)` or, padded, the stock graph's matrix.
+    indicators: np.ndarray  # (documents, classes)
+    weights: np.ndarray  # (documents,)
+
+
+@dataclass(frozen=True)
 class Batches:
-    """Shuffled batches over documents of word ids, and their boolean (documents, classes) targets.
+    """Batches of `rows`. Padded ones hold documents of similar length. No document is cut."""
 
-    Unpadded, the inputs are `(ids, offsets)`. Padded, they are a matrix of id + 1 filled with 0,
-    and each batch holds documents of similar length. No document is cut.
-    """
+    ids: Ragged
+    targets: Targets
+    rows: np.ndarray
+    schedule: Schedule
+    padded: bool
 
-    def __init__(
-        self,
-        ids: np.ndarray,
-        offsets: np.ndarray,
-        targets: np.ndarray,
-        size: int,
-        padded: bool,
-        word_dropout: float = 0.0,
-    ) -> None:
-        self._size, self._padded, self._lengths = size, padded, np.diff(offsets)
-        self._word_dropout = word_dropout
-        with tf.device("CPU"):
-            self._arrays = tuple(map(tf.constant, (ids, offsets, targets)))
-        # Traced once. Otherwise each epoch would pay for it, which a small set feels.
-        vector = tf.TensorSpec((None,), tf.int64)
-        self._batch = tf.function(self._gather, [vector, vector], autograph=False)
+    def __len__(self) -> int:
+        return len(self._plan(self.rows))
 
-    def epochs(
-        self, rows: np.ndarray, rng: np.random.Generator, passes: int = 1
-    ) -> tf.data.Dataset:
-        """Passes over `rows`. Its `len` is the number of batches."""
-        batches = []
-        for _ in range(passes):
-            planned = self._plan(rng.permutation(rows))
-            batches += [planned[i] for i in rng.permutation(len(planned))]
-        sizes = [len(batch) for batch in batches]
-        plan = tf.RaggedTensor.from_row_lengths(np.concatenate(batches), sizes, validate=False)
-        seeds = rng.integers(2**31, size=(len(batches), 2))
-        dataset = tf.data.Dataset.from_tensor_slices((plan, seeds)).map(self._batch)
+    def epoch(self, rng: np.random.Generator) -> Iterator[Batch]:
+        planned = self._plan(rng.permutation(self.rows))
+        order = rng.permutation(len(planned))
+        dropout_rng = np.random.default_rng(rng.integers(2**31, size=2 * len(planned)))
+        return (self._batch(planned[i], dropout_rng) for i in order)
+
+    def dataset(self, epoch: Callable[[], Iterable[Batch]]) -> "tf.data.Dataset":
+        """Padded batches call `epoch` anew for each pass. The others are laid out once."""
+        import tensorflow as tf
+
+        def stacked(arrays: Iterable[np.ndarray]) -> tf.RaggedTensor:
+            rows = list(arrays)
+            lengths = np.fromiter(map(len, rows), np.int64)
+            return tf.RaggedTensor.from_row_lengths(np.concatenate(rows), lengths, validate=False)
+
+        if self.padded:
+            signature = (
+                tf.TensorSpec((None, None), "int32"),
+                tf.TensorSpec((None, self.targets.classes), "float32"),
+                tf.TensorSpec((None,), "float32"),
+            )
+            dataset = tf.data.Dataset.from_generator(
+                lambda: map(tuple, epoch()), output_signature=signature
+            ).apply(tf.data.experimental.assert_cardinality(len(self)))
+        else:
+            inputs, indicators, weights = zip(*epoch(), strict=True)
+            ids, offsets = map(stacked, zip(*inputs, strict=True))
+            slices = (ids, offsets), stacked(indicators), stacked(weights)
+            dataset = tf.data.Dataset.from_tensor_slices(slices)
         options = tf.data.Options()
         options.autotune.enabled = False  # Its sampling thread costs more than these batches do.
         return dataset.with_options(options).prefetch(2)
 
-    def count(self, rows: np.ndarray) -> int:
-        """The number of batches in an epoch over `rows`."""
-        return len(self._plan(rows))
-
     def _plan(self, rows: np.ndarray) -> list[np.ndarray]:
-        limits = _bucket_limits(self._lengths[rows]) if self._padded else np.ones(len(rows), int)
+        limits = _bucket_limits(self.ids.lengths[rows]) if self.padded else np.ones(len(rows), int)
         batches = []
         for limit in np.unique(limits):
             bucket = rows[limits == limit]
-            size = np.clip(_MOST_PADDED_WORDS // limit, 1, self._size)
+            size = self.schedule.batch_size
+            size = int(np.clip(_MOST_PADDED_WORDS // limit, 1, size)) if self.padded else size
             batches += np.split(bucket, range(size, len(bucket), size))
         return batches
 
-    def _gather(self, rows: tf.Tensor, seed: tf.Tensor) -> tuple[object, tf.Tensor]:
-        ids, offsets, targets = self._arrays
-        places = tf.ragged.range(tf.gather(offsets, rows), tf.gather(offsets, rows + 1))
-        documents = places.with_values(tf.gather(ids, places.values))
-        if self._word_dropout:
-            draws = tf.random.stateless_uniform(tf.shape(places.values), seed)
-            kept = tf.where(draws >= self._word_dropout)[:, 0]
-            splits = tf.searchsorted(kept, places.row_splits, out_type=tf.int64)
-            values = tf.gather(documents.values, kept)
-            documents = tf.RaggedTensor.from_row_splits(values, splits, validate=False)
-        if self._padded:
-            # Few distinct shapes: a GPU tunes its convolutions anew for each.
-            limit = tf.numpy_function(_bucket_limits, [documents.row_lengths()], tf.int64)
-            shape = tf.stack([documents.nrows(), tf.reduce_max(limit)])
-            inputs = tf.ensure_shape((documents + 1).to_tensor(shape=shape), (None, None))
-        else:
-            inputs = documents.values, documents.row_splits
-        return inputs, tf.cast(tf.gather(targets, rows), tf.float32)
+    def _batch(self, rows: np.ndarray, rng: np.random.Generator) -> Batch:
+        ids, indicators = self.ids.take(rows), self.targets.indicators[rows]
+        if self.schedule.word_dropout:
+            dropped = rng.random(len(ids.values), np.float32) < self.schedule.word_dropout
+            ids = Ragged(np.where(dropped, -1, ids.values), ids.offsets).without_negatives()
+        weights = self.targets.row_weights[rows]
+        if not self.padded:
+            return Batch((ids.values, ids.offsets), indicators, weights)
+        # Few distinct shapes: a GPU tunes its convolutions anew for each.
+        matrix = padded_ids(ids, _bucket_limits(ids.lengths).max())
+        return Batch(matrix, indicators.astype(np.float32), weights)
 
 
 def _bucket_limits(lengths: np.ndarray) -> np.ndarray:

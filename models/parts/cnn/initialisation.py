@@ -1,4 +1,4 @@
-"""What a network starts from: its words, their vectors and its other weights."""
+"""What a network starts from: its word vectors and its other weights."""
 
 from dataclasses import replace
 
@@ -7,37 +7,22 @@ import numpy as np
 from docsort.common.messages import log
 from docsort.features.context import context_vectors
 from docsort.features.lsa import lsa_vectors
-from docsort.features.ndm import select_by_ndm
 from docsort.features.pretrained import pretrained_vectors, random_vectors
 from docsort.features.tokens import Tokens
 from docsort.features.vocabulary import Vocabulary
 from docsort.models.parts.cnn.architecture import initial_weights
 from docsort.models.parts.cnn.network import Network
 from docsort.models.parts.cnn.spec import CnnSpec
+from docsort.models.parts.cnn.word_choice import WordChoice
 from docsort.models.training.job import Job
 
-_MANY_EMPTIED = 0.05  # The share of rows.
 _CONTEXT_VECTOR_LENGTH = 3.0
 _MOST_CONTEXT_DOCUMENTS = 100_000  # More barely change the vectors.
 
 
-def choose_words(spec: CnnSpec, job: Job, rows: np.ndarray) -> Vocabulary:
-    if spec.ndm:
-        tokens, indicators = job.tokens(spec.tokenizer, rows), job.targets.indicators[rows]
-        vocabulary = select_by_ndm(tokens, indicators, spec.ndm.ndm_k, spec.ndm.ndm_zero_rate)
-        if (emptied := np.mean(vocabulary.encode(tokens).lengths == 0)) > _MANY_EMPTIED:
-            log.warning(f"NDM leaves {emptied:.0%} of the rows with no word. Raise --ndm-k.")
-        return vocabulary
-    corpus = job.tokens(spec.tokenizer, job.with_unlabelled(rows))
-    return Vocabulary.fit(corpus, spec.max_words, spec.min_count)
-
-
-def initial_network(spec: CnnSpec, job: Job, rows: np.ndarray, vocabulary: Vocabulary) -> Network:
-    """Vectors are learned from `rows` and any unlabelled documents."""
+def initial_network(spec: CnnSpec, job: Job, rows: np.ndarray, words: WordChoice) -> Network:
     targets, seed = job.targets, job.settings.seed
-    vectors = _vectors(
-        spec, job.tokens(spec.tokenizer, job.with_unlabelled(rows)), vocabulary, seed
-    )
+    vectors = _vectors(spec, words.corpus, words.vocabulary, seed)
     architecture = replace(spec.architecture, dimensions=vectors.shape[1])
     rng = np.random.default_rng([seed, 1])
     weights = initial_weights(architecture, vectors, targets.classes, rng)

@@ -1,6 +1,7 @@
 """How to train a convolutional part."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from docsort.common.defaults import NDM_ZERO_RATE
@@ -24,7 +25,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class NdmSpec:
-    ndm_k: int = 1000
+    ndm_k: int | None = None  # None takes enough to leave the rows their words.
     ndm_zero_rate: float = NDM_ZERO_RATE
 
 
@@ -35,20 +36,21 @@ class CnnSpec(PartSpec):
     schedule: Schedule
     epochs: int | None  # None lets the validation rows decide.
     max_words: int | None = None
-    min_count: int = 1
+    rare_words: bool = True  # Whether words that only one document holds are kept, as hashes.
     ndm: NdmSpec | None = None  # If set, NDM selects the words.
-    vectors: str | None = None  # None is LSA: nothing is downloaded unasked.
+    vectors: str | Path | None = None  # None is LSA: nothing is downloaded unasked.
     paper_vectors: str = "lsa"  # What the paper starts from.
     context_vectors: bool = False  # Whether half of an LSA vector is from the word's neighbours.
     tuned: bool = False  # Whether its weights are averaged, and it ends by training on every row.
     device: str = "auto"
     mixed_precision: bool = False
+    tensorboard: Path | None = None
 
     def trainer(self, job: "Job") -> PartTrainer | None:
         from docsort.models.parts.cnn.trainer import FixedTrainer, TunedTrainer  # Imports Keras.
 
         trainer = (TunedTrainer if self.tuned else FixedTrainer)(self, job)
-        return trainer if len(trainer.vocabulary) else None
+        return trainer if len(trainer.words.vocabulary) else None
 
     def obstacle(self, job: "Job") -> str | None:
         if self.tuned and len(job.documents) < _FEWEST_DOCUMENTS_TO_TUNE:
@@ -58,4 +60,7 @@ class CnnSpec(PartSpec):
         return None
 
     def reads(self) -> set[str]:
-        return super().reads() | ({"unlabelled"} if self.vectors in (None, "lsa") else set())
+        names = super().reads() | {"callbacks"}
+        if self.vectors in (None, "lsa"):
+            return names | {"unlabelled"}
+        return names if self.vectors == "random" else names - {"dimensions"}

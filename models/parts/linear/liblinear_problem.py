@@ -34,8 +34,15 @@ class Problem:
     def fill(self, scales: np.ndarray | None) -> None:
         """Use the matrix as it is, or with its columns scaled and its rows then of length 1."""
         matrix, nodes = self._matrix, self._nodes
-        arrays = matrix.data, matrix.indices, matrix.indptr, matrix.shape[1]
-        _fill(*arrays, scales, nodes["index"], nodes["value"])
+        _fill(
+            matrix.data,
+            matrix.indices,
+            matrix.indptr,
+            matrix.shape[1],
+            scales,
+            nodes["index"],
+            nodes["value"],
+        )
 
     def solve(
         self,
@@ -48,11 +55,9 @@ class Problem:
     ) -> np.ndarray:
         """Weights, bias last, that tell the `positive` among `rows` from the rest.
 
-        `costs` is C for a positive and for a negative row.
+        There must be both. `costs` is C for a positive and for a negative row.
         """
         width = self._matrix.shape[1] + 1
-        if positive.all() or not positive.any():
-            return np.append(np.zeros(width - 1), 1.0 if positive.any() else -1.0)
         # With the labels 1 and -1, LIBLINEAR points the weights at 1 whichever comes first.
         labels = np.where(positive, 1.0, -1.0)
         addresses = self._nodes.ctypes.data + self._starts[rows] * self._nodes.itemsize
@@ -88,7 +93,10 @@ def _fill(
     node_columns: np.ndarray,
     node_values: np.ndarray,
 ) -> None:
-    """Each row: its entries with columns counted from 1, the bias, and an end mark."""
+    """Each row: its entries with columns counted from 1, the bias, and an end mark.
+
+    The matrix is (rows, `width`), `scales` (width,), and the nodes (entries + 2 * rows,).
+    """
     for row in range(len(offsets) - 1):
         shift, squares = 2 * row, 1e-30
         start, stop = offsets[row], offsets[row + 1]

@@ -14,6 +14,8 @@ from docsort.models.targets import Targets
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
+    from docsort.models.parts.linear.weighted_problem import WeightedProblem
+
 _SMOOTHING = 0.02
 _WARM_TOLERANCE = 0.3  # A good start may meet the usual one before the new rows have had any say.
 _ENTRIES_IN_MEMORY = 150_000_000  # Each thread needs its own copy of the matrix, at 16 bytes each.
@@ -43,14 +45,19 @@ class OneVsRest:
         totals, documents = self._column_sums(rows)
         used = documents >= self._minimum
         threads = min(core_count(), len(self.classes), _ENTRIES_IN_MEMORY // (self._matrix.nnz + 1))
-        idle = [Problem(self._matrix) for _ in range(max(threads, 1))]
+        idle = [self._problem() for _ in range(max(threads, 1))]
 
         def solve(place: int) -> None:
-            label, problem = self.classes[place], idle.pop()
+            label = self.classes[place]
             positive = self._targets.indicators[rows, label]
             if self._spec.naive_bayes:
                 inside = self._column_sums(rows[positive])[0]
                 scales[place] = naive_bayes_scales(inside, totals - inside, used)
+            advance(1)
+            if positive.all() or not positive.any():
+                solution[place, :-1], solution[place, -1] = 0, 1 if positive.any() else -1
+                return
+            problem = idle.pop()
             problem.fill(scales[place] if self._spec.naive_bayes else None)
             solution[place] = problem.solve(
                 rows,
@@ -61,14 +68,27 @@ class OneVsRest:
                 start=None if start is None else start[place].astype(np.float64),
             )
             idle.append(problem)
-            advance(1)
 
         in_parallel(solve, range(len(self.classes)), len(idle))
         return self._model(solution, scales), solution
 
+    def _problem(self) -> "Problem | WeightedProblem":
+        if (self._targets.row_weights == 1).all():
+            return Problem(self._matrix)
+        from docsort.models.parts.linear.weighted_problem import WeightedProblem
+
+        return WeightedProblem(self._matrix, self._targets.row_weights)
+
     def _column_sums(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         matrix = self._matrix
-        return _column_sums(matrix.data, matrix.indices, matrix.indptr, rows, matrix.shape[1])
+        return _column_sums(
+            matrix.data,
+            matrix.indices,
+            matrix.indptr,
+            rows,
+            self._targets.row_weights,
+            matrix.shape[1],
+        )
 
     def _costs(self, label: int, cost: float) -> tuple[float, float]:
         weights = self._targets.class_weights
@@ -96,12 +116,17 @@ def naive_bayes_scales(inside: np.ndarray, outside: np.ndarray, used: np.ndarray
 
 @kernel
 def _column_sums(
-    values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, rows: np.ndarray, width: int
+    values: np.ndarray,
+    columns: np.ndarray,
+    offsets: np.ndarray,
+    rows: np.ndarray,
+    weights: np.ndarray,
+    width: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's sum over `rows`, and its number of entries: (width,) each."""
+    """Each column's weighted sum over `rows`, and its number of entries: (width,) each."""
     sums = np.zeros((width, 2), np.float32)
     for row in rows:
         for at in range(offsets[row], offsets[row + 1]):
-            sums[columns[at], 0] += values[at]
+            sums[columns[at], 0] += values[at] * weights[row]
             sums[columns[at], 1] += 1
     return sums[:, 0].copy(), sums[:, 1].copy()

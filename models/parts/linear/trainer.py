@@ -8,8 +8,10 @@ from docsort.common.progress import track
 from docsort.data.splits import hold_out
 from docsort.features.kernels.sparse import SparseRows
 from docsort.features.ngrams import TfidfNgrams
+from docsort.features.rare_words import RareWordPools
 from docsort.features.vocabulary import Vocabulary
 from docsort.models.parts.base import OutOfFold, PartReport, PartTrainer
+from docsort.models.parts.linear.model import LinearModel
 from docsort.models.parts.linear.one_vs_rest import OneVsRest
 from docsort.models.parts.linear.part import LinearPart, NgramFeaturizer
 from docsort.models.parts.linear.spec import LinearSpec
@@ -31,8 +33,11 @@ class LinearTrainer(PartTrainer):
         self._rows = _affordable_rows(spec, job)
         most = max(_MOST_WEIGHTS // job.targets.classes, _FEWEST_FEATURES)
         capped = replace(spec.ngrams, max_features=min(spec.ngrams.max_features or most, most))
-        self._tokens = job.tokens(spec.tokenizer, self._rows)
-        self.ngrams, self._matrix = TfidfNgrams.fit(self._tokens, capped)
+        if spec.ngrams.unit == "word":
+            self._tokens = job.words(spec.tokenizer, self._rows, spec.ngrams.rare_words)
+        else:
+            self._tokens = job.tokens(spec.tokenizer, self._rows)
+        self.ngrams, self._matrix = TfidfNgrams.fit(self._tokens, capped, job.distinct(self._rows))
         targets, minimum = job.targets.take(self._rows), capped.minimum(self.ngrams.keys)
         self._solver = OneVsRest(spec, self._matrix, targets, minimum)
         self._cost = spec.cost or _UNTRIED_COST
@@ -45,7 +50,7 @@ class LinearTrainer(PartTrainer):
         work = self._matrix.nnz * len(self._solver.classes)
         costs = (self._cost,) if self._spec.cost or work >= _MOST_WORK_TO_SEARCH else _COSTS
         starts: list[np.ndarray | None] = [None] * len(folds)
-        held = [SparseRows.of(self._matrix[fold]) for fold in folds]
+        held = list(map(self._held_rows, validation.folds))
         best, lowest = OutOfFold(validation.stack([]), _PRIOR_GAINS[self._spec.loss]), np.inf
         steps = len(costs) * len(folds) * len(self._solver.classes)
         with track(f"Validating {self._name}", steps) as advance:
@@ -66,12 +71,33 @@ class LinearTrainer(PartTrainer):
         with track(f"Fitting {self._name}", len(self._solver.classes)) as advance:
             model = self._solver.fit(rows, self._cost, self._start, advance)[0]
         if ngrams.spec.unit == "character":  # They are hashed, and `explain` needs words to show.
-            ngrams.vocabulary = Vocabulary.fit(self._tokens, _WORDS_TO_SHOW, min_count=2)
+            words = self._job.words(self._spec.tokenizer, self._rows, hashed=False)
+            ngrams.vocabulary = Vocabulary.fit(words, _WORDS_TO_SHOW)
+        else:
+            ngrams, model = self._blur(model)
         featurizer = NgramFeaturizer(self._spec.tokenizer, ngrams)
         return LinearPart(f"{ngrams.spec.unit}_ngrams", featurizer, model)
 
     def report(self) -> PartReport:
         return PartReport(self._name, {"features": len(self.ngrams), "C": self._cost})
+
+    def _held_rows(self, fold: np.ndarray) -> SparseRows:
+        if self._job.validation.given:
+            return self.ngrams.transform(
+                self._job.tokens(self._spec.tokenizer, np.flatnonzero(fold))
+            )
+        return SparseRows.of(self._matrix[fold[self._rows]])
+
+    def _blur(self, model: LinearModel) -> tuple[TfidfNgrams, LinearModel]:
+        """Give the rare words of a class one IDF, and one row of weights."""
+        indicators = self._job.targets.indicators[self._rows]
+        pools = RareWordPools(self._tokens, self.ngrams.vocabulary, indicators)
+        columns = self.ngrams.word_columns(pools.words)
+        squares = None if model.squares is None else pools.average(model.squares, columns)
+        return (
+            replace(self.ngrams, idf=pools.average(self.ngrams.idf, columns)),
+            replace(model, kernel=pools.average(model.kernel, columns), squares=squares),
+        )
 
 
 def _affordable_rows(spec: LinearSpec, job: Job) -> np.ndarray:

@@ -1,0 +1,35 @@
+"""Two-class fits on weighted rows, by scikit-learn: the official LIBLINEAR has no such weights."""
+
+import numpy as np
+from scipy.sparse import csr_matrix, diags
+from sklearn.linear_model import LogisticRegression
+from sklearn.preprocessing import normalize
+from sklearn.svm import LinearSVC
+
+
+class WeightedProblem:
+    """As `Problem`, but it copies its rows for each fit, and cannot go on from a `start`."""
+
+    def __init__(self, matrix: csr_matrix, row_weights: np.ndarray) -> None:
+        self._matrix = self._filled = matrix
+        self._row_weights = row_weights
+
+    def fill(self, scales: np.ndarray | None) -> None:
+        self._filled = self._matrix if scales is None else normalize(self._matrix @ diags(scales))
+
+    def solve(
+        self,
+        rows: np.ndarray,
+        positive: np.ndarray,
+        loss: str,
+        costs: tuple[float, float],
+        tolerance: float,
+        start: np.ndarray | None = None,
+    ) -> np.ndarray:
+        if loss == "svm":
+            model = LinearSVC(dual=False, tol=tolerance, random_state=0)
+        else:
+            model = LogisticRegression(solver="liblinear", tol=tolerance, random_state=0)
+        weights = self._row_weights[rows] * np.where(positive, costs[0], costs[1])
+        model.fit(self._filled[rows], positive, weights)
+        return np.append(model.coef_, model.intercept_)
