@@ -177,7 +177,8 @@ class TfidfNgrams:
             by_word = self._columns(tokens.spellings.codes).without_negatives()
 
         def count(section: tuple[int, int]) -> SparseRows:
-            ids = tokens.ids.section(*section)
+            start, stop = section
+            ids = tokens.ids.section(start, stop)
             if self.spec.unit == "character":
                 return tally_groups(tally(ids, len(by_word)), by_word, len(self))
             return tally(self._columns(Ragged(word_ids[ids.values], ids.offsets)), len(self))

@@ -45,7 +45,8 @@ class Targets:
         rows = self.row_weights if by_row is None else np.divide(by_row, np.mean(by_row))
         weights = np.ones(self.classes)
         if by_class == "balanced":
-            sizes = np.maximum(rows.astype(float) @ self.indicators, rows.min())
+            holders, held = np.nonzero(self.indicators)
+            sizes = np.maximum(np.bincount(held, rows[holders], self.classes), rows.min())
             others = np.maximum(len(self) - sizes, 1)
             weights = others / sizes if self.multilabel else len(self) / (self.classes * sizes)
         elif by_class:

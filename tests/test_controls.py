@@ -242,3 +242,9 @@ def test_logits_and_log_probabilities(trained, tickets):
     np.testing.assert_allclose(
         np.exp(several.predict_log_proba(texts)), several.predict_proba(texts)
     )
+
+
+def test_a_learning_rate_that_diverges_is_named(run, tmp_path):
+    result = run("train", "--model", "lsa-cnn", "--learning-rate", 1e30, "--epochs", 2)
+    assert (result.status, list(tmp_path.iterdir())) == (2, [])
+    assert "Lower --learning-rate" in result.err

@@ -1,11 +1,24 @@
 import numpy as np
 import pytest
+from sklearn.preprocessing import normalize
 
 from docsort import InputError, TextClassifier
 from docsort.explanations import highlights
+from docsort.features.documents import Documents
 from docsort.models.settings import MODELS
 
 ODD = ["", "zzqx", "<b>Refund</b> caf&eacute; 今天 👍 my İnvoice, my invoice, my invoice"]
+
+
+def bias_of_active_units(classifier, text):
+    """Class 1's logit from the biases alone, through the hidden units that the text turns on."""
+    (part,), (kernel, bias) = classifier.parts, classifier.parts[0].network.weights["hidden"]
+    features = normalize(part.forward(Documents([text])).hidden[0])
+    last, last_bias = part.network.weights["logits"]
+    (logits,) = classifier.blend.logits(
+        [(bias * (features @ kernel + bias > 0)) @ last + last_bias]
+    )
+    return logits[1] - (0 if classifier.multilabel else logits.mean())
 
 
 @pytest.mark.parametrize("multilabel", [False, True])
@@ -24,7 +37,8 @@ def test_the_phrases_and_the_models_own_bias_add_up_to_the_logit(
         assert "".join(piece for piece, _ in highlights(text, one["phrases"], 1000)) == text
         assert one["exact"] == (model not in ("scnn", "tscnn"))
         # The bias is what an empty text scores, so the phrases account for all the rest.
-        assert one["bias"] == pytest.approx(logits[0, 1], abs=1e-3 if one["exact"] else 0.5)
+        bias = logits[0, 1] if one["exact"] else bias_of_active_units(fitted.classifier_, text)
+        assert one["bias"] == pytest.approx(bias, abs=1e-3)
 
 
 def test_two_classes_have_opposite_reasons(tickets):

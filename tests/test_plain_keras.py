@@ -40,7 +40,11 @@ def test_fit_trains_it_and_it_becomes_a_docsort_model(rows, tmp_path, notes):
     network = PaperNetwork("lsa-cnn", *rows[0], batch_size=10, **SMALL)
     model, validation = network.keras_model(), network.dataset(*rows[1])
     history = model.fit(
-        network.dataset(), epochs=network.epochs, validation_data=validation, verbose=0
+        network.dataset(),
+        epochs=network.epochs,
+        validation_data=validation,
+        verbose=0,
+        shuffle=False,
     )
     assert history.history["val_accuracy"][-1] > 0.7
     network.to_classifier(model)

@@ -22,7 +22,8 @@ def headlines(evaluation: Evaluation, commonest: int) -> dict[str, tuple[float, 
     rng, draws = np.random.default_rng(0), []
     for _ in range(_RESAMPLES):
         weights = np.bincount(rng.integers(len(truth), size=len(truth)), minlength=len(truth))
-        scores = ClassScores(*(count @ weights for count in counts))
+        hits, support, given = (count @ weights for count in counts)
+        scores = ClassScores(hits, support, given)
         draws.append((scores.macro_f1, scores.micro_f1))
     macro, micro = np.percentile(draws, [2.5, 97.5], axis=0).T
     accuracy = binomtest(int(right.sum()), len(right)).proportion_ci(method="wilson")

@@ -50,8 +50,10 @@ def tally_groups(groups: SparseRows, columns: Ragged, width: int) -> SparseRows:
     if len(getattr(_scratch, "counters", ())) <= width:
         _scratch.counters = np.zeros(width + 1, np.float32)
     times, held, offsets = groups
-    found = _tally(times, held, offsets, columns.values, columns.offsets, _scratch.counters)
-    return SparseRows(*found)
+    counts, found, found_offsets = _tally(
+        times, held, offsets, columns.values, columns.offsets, _scratch.counters
+    )
+    return SparseRows(counts, found, found_offsets)
 
 
 @kernel

@@ -109,4 +109,4 @@ def test_characters_newer_than_unicode_14_are_gaps_in_any_python():
     )  # 14, 15, 15.
     text = f"a{kawi_letter}b {melting_face} {shaking_face}"
     assert Tokenizer(keep_symbols=True)([text]).to_lists() == [["a", "b", melting_face]]
-    assert re.findall(tokenising_rules(Tokenizer())["token"], text) == ["a", "b"]
+    assert re.findall(tokenising_rules(Tokenizer(), Vocabulary([]))["token"], text) == ["a", "b"]

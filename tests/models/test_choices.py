@@ -10,6 +10,7 @@ from docsort import TextClassifier
 from docsort.models.metrics import ClassScores, calibration_bins, calibration_error
 from docsort.models.parts.base import OutOfFold, PartReport
 from docsort.models.parts.cnn import trainer
+from docsort.models.parts.cnn.objective import log_loss
 from docsort.models.policy import to_probabilities
 from docsort.models.recipes import AUTO_CNN, RECIPES
 from docsort.models.record import TrainingRecord
@@ -136,3 +137,13 @@ def test_a_dropped_networks_history_is_not_the_models():
     dropped = PartReport("network", {}, [{"epoch": 1, "loss": 0.5}], weight=0.0)
     assert TrainingRecord({}, [], parts=[dropped]).history == []
     assert TrainingRecord({}, [], parts=[replace(dropped, weight=0.4)]).history == dropped.history
+
+
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_networks_and_blends_minimise_the_same_loss(multilabel):
+    logits, validation = drawn(multilabel)
+    weights = np.random.default_rng(0).random(len(logits))
+    targets = validation.targets.weighted(list("abcd"), {"b": 3.0}, weights)
+    by_row = log_loss(targets)(targets.indicators, logits.astype(np.float32))
+    expected = replace(validation, targets=targets).loss(logits)[0]
+    assert np.asarray(by_row) @ targets.row_weights == pytest.approx(expected, rel=1e-4)

@@ -7,6 +7,7 @@ from importlib import import_module
 import keras
 import numpy as np
 
+from docsort.common.errors import InputError
 from docsort.common.extras import needs_extra
 from docsort.common.messages import counted, log
 from docsort.common.progress import track
@@ -88,6 +89,8 @@ class CnnTrainer(PartTrainer):
         """Then note the last epoch's figures."""
         for left in reversed(range(epochs)):
             losses = [self._train_epoch(run, advance) for run in self._runs]
+            if not np.isfinite(losses).all():
+                raise InputError("The network's loss is no longer finite. Lower --learning-rate.")
             figures, self._epochs = {"loss": losses[0]}, self._epochs + 1
             if self._callbacks or not left:
                 figures |= self._job.validation.figures(self._out_of_fold().logits)
@@ -155,7 +158,7 @@ class TunedTrainer(CnnTrainer):
             with track(f"Epoch {self._epochs + stride}", steps) as advance:
                 self._train(stride, advance)
             loss = fit_blend(self._job.validation, [self._out_of_fold()]).loss
-            if not loss >= lowest:
+            if loss < lowest:
                 best_epochs, best = self._epochs, [run.network() for run in self._runs]
             if self._stopped or loss > lowest * (1 - _WORTH_ANOTHER_EPOCH):
                 break

@@ -71,14 +71,19 @@ def _learning(channel: ChannelOptimizer, ids: tf.Tensor, offsets: tf.Tensor) -> 
 def _differentiable(
     architecture: Architecture, ids: tf.Tensor, offsets: tf.Tensor
 ) -> Callable[..., Any]:
-    def outputs(table: np.ndarray, bias: np.ndarray, *documents: np.ndarray) -> Any:
-        return pool(architecture, table, Ragged(*documents), bias)
+    def outputs(table: np.ndarray, bias: np.ndarray, ids: np.ndarray, offsets: np.ndarray) -> Any:
+        return pool(architecture, table, Ragged(ids, offsets), bias)
 
     def gradients(
-        upstream: np.ndarray, ends: np.ndarray, vectors: np.ndarray, kernel: np.ndarray, *rest: Any
+        upstream: np.ndarray,
+        ends: np.ndarray,
+        vectors: np.ndarray,
+        kernel: np.ndarray,
+        ids: np.ndarray,
+        offsets: np.ndarray,
     ) -> Any:
         by_word, by_column, bias = table_gradient(
-            architecture, upstream, ends, Ragged(*rest), len(vectors)
+            architecture, upstream, ends, Ragged(ids, offsets), len(vectors)
         )
         return sparse_times_dense(by_word, kernel), sparse_times_dense(by_column, vectors), bias
 

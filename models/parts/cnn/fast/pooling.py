@@ -43,9 +43,10 @@ def table_gradient(
 
     Only the winning windows have one, so it is sparse.
     """
-    by_column = _route(upstream, ends, ids.values, ids.offsets, architecture.widths)
+    values, held, offsets = _route(upstream, ends, ids.values, ids.offsets, architecture.widths)
+    moved, columns, word_offsets = _transpose(values, held, offsets, words)
     bias = upstream.sum(axis=0, where=ends >= 0)
-    return SparseRows(*_transpose(*by_column, words)), SparseRows(*by_column), bias
+    return SparseRows(moved, columns, word_offsets), SparseRows(values, held, offsets), bias
 
 
 @kernel
