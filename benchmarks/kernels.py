@@ -14,7 +14,6 @@ import numpy as np
 import training_speed
 from common import in_new_process, median_seconds, parser, print_table, read_split
 from scipy.sparse import csr_matrix
-from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
 
 from docsort import TextClassifier
@@ -36,11 +35,6 @@ def _scipy_sums(values: Any, columns: Any, offsets: Any, planes: list[np.ndarray
     return np.stack([csr_matrix((x, columns, offsets), shape) @ p for x, p in by_plane], axis=1)
 
 
-def _library_factors(matrix: csr_matrix, rank: int, seed: int = 0) -> np.ndarray:
-    _, values, right = randomized_svd(matrix, rank, n_oversamples=20, n_iter=4, random_state=seed)
-    return np.pad(right.T * values, ((0, 0), (0, rank - len(values)))).astype(np.float32)
-
-
 _BLAS = {
     "multiply": _blas_multiply,
     "panels_of": lambda right: right,
@@ -57,10 +51,6 @@ LIBRARIES: dict[str, dict[str, Any]] = {
         "docsort.models.parts.linear.model.linear_sums": _scipy_sums,
         "docsort.models.parts.linear.model.interleave": lambda p: [x.astype("f4") for x in p],
     },
-    "scikit-learn": {
-        f"docsort.features.{module}.column_factors": _library_factors
-        for module in ("lsa", "context")
-    },
 }
 
 
@@ -72,13 +62,6 @@ def an_epoch(corpus: Path) -> float:
 def predicting(corpus: Path, model: TextClassifier) -> float:
     texts = read_split(corpus)[1].texts
     return median_seconds(lambda: model.predict(texts), repeats=5)
-
-
-def fitting(corpus: Path, model: str, size: int | None) -> float:
-    train = read_split(corpus)[0]
-    rows = train.take(np.random.default_rng(0).permutation(len(train))[:size])
-    TextClassifier(model, epochs=1).fit(rows.texts[:300], rows.labels[:300])  # Imports, compiles.
-    return median_seconds(lambda: TextClassifier(model).fit(rows.texts, rows.labels), 1)
 
 
 @cache
@@ -104,8 +87,6 @@ def rows_of(corpus: Path, libraries: list[str]) -> Iterator[list[str]]:
         ("BLAS", "Train `lsa-cnn` on 1,500 rows", lambda: (an_epoch, corpus)),
         ("BLAS", "Predict `lsa-cnn`", lambda: (predicting, corpus, fitted(corpus, "lsa-cnn"))),
         ("SciPy", "Predict `nbsvm`", lambda: (predicting, corpus, fitted(corpus, "nbsvm"))),
-        ("scikit-learn", "Fit `lsa-cnn` on 1,000 rows", lambda: (fitting, corpus, "lsa-cnn", 1000)),
-        ("scikit-learn", "Fit `auto`", lambda: (fitting, corpus, "auto", None)),
     ]
     for library, what, work in cases:
         if library in libraries:

@@ -45,10 +45,10 @@ class ScikitLearn:
 
 
 class FastText:
-    """Bigrams and 50 epochs at rate 1 or, with `autotune`, its own five-minute search."""
+    """Bigrams and 50 epochs at rate 1."""
 
-    def __init__(self, autotune: bool = False, epochs: int = 50, seed: int = 0) -> None:
-        self._autotune, self._epochs, self._seed = autotune, epochs, seed
+    def __init__(self, epochs: int = 50, seed: int = 0) -> None:
+        self._epochs, self._seed = epochs, seed
 
     def fit(self, texts: list[str], labels: list[Any]) -> Self:
         import fasttext
@@ -60,16 +60,10 @@ class FastText:
             for i in np.random.default_rng(self._seed).permutation(len(texts))
         ]
         # With two threads it often stops with "Encountered NaN".
-        options: dict[str, Any] = {"thread": 12, "verbose": 0}
+        options: dict[str, Any] = {"thread": 12, "verbose": 0, "wordNgrams": 2, "lr": 1.0}
+        options |= {"epoch": self._epochs, "loss": "ova" if self._multilabel else "softmax"}
         with tempfile.TemporaryDirectory() as folder:
-            train, validation = Path(folder, "train"), Path(folder, "validation")
-            if self._autotune:
-                validation.write_text("".join(lines[: len(lines) // 10]), encoding="utf-8")
-                lines = lines[len(lines) // 10 :]
-                options["autotuneValidationFile"] = str(validation)
-            else:
-                loss = "ova" if self._multilabel else "softmax"
-                options |= {"wordNgrams": 2, "epoch": self._epochs, "lr": 1.0, "loss": loss}
+            train = Path(folder, "train")
             train.write_text("".join(lines), encoding="utf-8")
             self._model = fasttext.train_supervised(str(train), **options)
         return self

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import training_speed
 from common import (
     DOCSORT,
@@ -88,56 +87,6 @@ def fitting(corpus: Path) -> Rows:
     yield row("Fit `nbsvm`", corpus, "scikit-learn", ours, theirs, "s")
 
 
-def _autotune(corpus: Path) -> tuple[float, float]:
-    from rivals import FastText
-
-    (train, test), model = read_split(corpus), FastText(autotune=True)
-    seconds = median_seconds(lambda: model.fit(train.texts, train.labels), 1)
-    return seconds, np.mean(np.array(model.predict(test.texts)) == test.labels)
-
-
-def _accuracy(corpus: Path, path: Path) -> float:
-    test = read_split(corpus)[1]
-    return docsort.load(path).score(test.texts, test.labels)
-
-
-def whole_run(corpus: Path, folder: Path) -> Rows:
-    path = folder / f"auto-{corpus.name}.keras"
-    ours = run_command(*DOCSORT, "train", "--data", corpus, "--out", path)
-    (seconds, accuracy), peak = in_new_process(_autotune, corpus)
-    what = f"Whole `auto` run ({in_new_process(_accuracy, corpus, path)[0]:.1%})"
-    yield row(what, corpus, f"fastText autotune ({accuracy:.1%})", ours, (seconds, peak), "s")
-
-
-def _svd(corpus: Path, to_match: float | None) -> tuple[float, float]:
-    """Seconds and captured variance. scikit-learn gets the fewest iterations that match ours."""
-    from sklearn.decomposition import TruncatedSVD
-
-    from docsort.features.lsa import column_factors
-    from docsort.features.ngrams import NgramSpec, TfidfNgrams
-    from docsort.models.recipes import LSA_CNN
-
-    tokens = LSA_CNN.tokenizer(read_split(corpus)[0].texts)
-    matrix = TfidfNgrams.fit(tokens, NgramSpec("word", 1, 1, 30_000, sublinear=False))[1]
-    if to_match is None:
-        return median_seconds(lambda: column_factors(matrix, 300)), np.square(
-            column_factors(matrix, 300)
-        ).sum()
-    for iterations in range(3, 12):
-        svd = TruncatedSVD(300, n_iter=iterations, random_state=0)
-        if (captured := np.square(svd.fit_transform(matrix.T)).sum()) >= 0.999 * to_match:
-            break
-    return median_seconds(lambda: svd.fit_transform(matrix.T)), captured
-
-
-def lsa(corpus: Path) -> Rows:
-    (seconds, captured), peak = in_new_process(_svd, corpus, None)
-    (their_seconds, _), their_peak = in_new_process(_svd, corpus, captured)
-    yield row(
-        "LSA vectors", corpus, "`TruncatedSVD`", (seconds, peak), (their_seconds, their_peak), "s"
-    )
-
-
 def start_up(corpus: Path, folder: Path) -> Rows:
     path, text = _model_file("auto", corpus, folder), "The shuttle reached orbit"
     script = (
@@ -153,7 +102,7 @@ def start_up(corpus: Path, folder: Path) -> Rows:
 
 if __name__ == "__main__":
     options = parser(__doc__)
-    parts = ["training", "fitting", "lsa", "whole-run", "prediction", "start-up"]
+    parts = ["training", "fitting", "prediction", "start-up"]
     options.add_argument("--parts", nargs="+", choices=parts, default=parts)
     options.add_argument("--only", nargs="+", default=CORPORA, metavar="CORPUS")
     options.add_argument("--device", choices=["cpu", "gpu"], default="cpu", help="for training")
@@ -165,10 +114,6 @@ if __name__ == "__main__":
         measures = {
             "training": lambda corpus: training(corpus, given.device, given.mixed_precision),
             "fitting": fitting,
-            "lsa": lsa,
-            "whole-run": lambda corpus: (
-                () if corpus.name == "agnews" else whole_run(corpus, models)
-            ),
             "prediction": lambda corpus: prediction(corpus, models),
             "start-up": lambda corpus: start_up(corpus, models),
         }

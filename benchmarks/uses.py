@@ -78,6 +78,7 @@ def served(path: Path, texts: list[str]) -> Any:
 def commands(path: Path, corpus: Path) -> Any:
     with tempfile.TemporaryDirectory() as folder:
         for name, arguments in {
+            "train": ["--data", corpus, "--out", f"{folder}/m.keras"],
             "evaluate": [path, "--data", corpus],
             "evaluate --report": [f"{folder}/r.html", path, "--data", corpus],
             "explain": [path, "The shuttle reached orbit"],

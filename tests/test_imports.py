@@ -66,7 +66,7 @@ def test_no_layer_imports_a_later_one():
 
 
 def test_the_stock_loop_needs_no_tensorflow():
-    assert loaded_by("docsort.models.parts.cnn.trainer") & FRAMEWORKS == {"keras"}
+    assert loaded_by("docsort.models.parts.cnn.trainer") & FRAMEWORKS == {"keras", "sklearn"}
 
 
 def test_a_kind_of_part_is_known_only_to_the_registry_and_the_recipes():

@@ -2,6 +2,7 @@
 
 BLAS rounds a row differently in products of different shapes, so a document's scores would depend
 on its batch. Here each sum runs in one order, and the rows are read in place with no gather.
+That also makes a network train about 1.4 times as fast as with BLAS (benchmarks/kernels.py).
 """
 
 from typing import Any

@@ -1,16 +1,13 @@
-"""Sparse matrices, and their products for LSA, linear scores and the gradients of max pooling."""
+"""Sparse matrices, and their products for explanations and the gradients of max pooling."""
 
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from docsort.features.kernels.native import in_parallel, inlined, kernel, threads_for
-from docsort.features.kernels.ragged import even_sections
+from docsort.features.kernels.native import inlined, kernel
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
-
-_WORTH_A_THREAD = 1 << 21  # Multiplications.
 
 
 class SparseRows(NamedTuple):
@@ -46,29 +43,6 @@ def add_rows(out: np.ndarray, factors: np.ndarray, rows: np.ndarray, dense: np.n
         a, p = factors[k], dense[rows[k]]
         for i in range(len(out)):
             out[i] += a * p[i]
-
-
-@kernel
-def _multiply(
-    values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, dense: np.ndarray, out: np.ndarray
-) -> None:
-    """(rows, width) `out` += a CSR matrix (rows, k) times (k, width) `dense`."""
-    for row in range(len(out)):
-        start, stop = offsets[row], offsets[row + 1]
-        add_rows(out[row], values[start:stop], columns[start:stop], dense)
-
-
-def sparse_times_dense(sparse: SparseRows, dense: np.ndarray) -> np.ndarray:
-    """(rows, k) times (k, width), in float32. A row's result does not depend on the other rows."""
-    values, columns, offsets = sparse.values, sparse.columns, sparse.offsets.astype(np.int64)
-    dense = np.ascontiguousarray(dense, np.float32)
-    out = np.zeros((len(offsets) - 1, dense.shape[1]), np.float32)
-    threads = threads_for(len(values) * dense.shape[1], _WORTH_A_THREAD)
-    in_parallel(
-        lambda rows: _multiply(values, columns, offsets[rows[0] :], dense, out[slice(*rows)]),
-        even_sections(offsets, threads),
-    )
-    return out
 
 
 @kernel

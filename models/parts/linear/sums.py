@@ -1,4 +1,8 @@
-"""The sums of a linear model, straight from its float16 weights."""
+"""The sums of a linear model, straight from its float16 weights.
+
+SciPy has no float16 product. With its float32 tables, which take twice the memory, `nbsvm` takes
+1.3 to 1.4 times as long to predict (benchmarks/kernels.py).
+"""
 
 from typing import Any
 

@@ -9,7 +9,6 @@ import numpy as np
 import tensorflow as tf
 
 from docsort.features.kernels.ragged import Ragged
-from docsort.features.kernels.sparse import sparse_times_dense
 from docsort.models.parts.cnn.architecture import Architecture
 from docsort.models.parts.cnn.fast.channel_optimizer import ChannelOptimizer
 from docsort.models.parts.cnn.fast.pooling import pool, table_gradient
@@ -85,7 +84,11 @@ def _differentiable(
         by_word, by_column, bias = table_gradient(
             architecture, upstream, ends, Ragged(ids, offsets), len(vectors)
         )
-        return sparse_times_dense(by_word, kernel), sparse_times_dense(by_column, vectors), bias
+        return (
+            by_word.to_matrix(len(kernel)) @ kernel,
+            by_column.to_matrix(len(vectors)) @ vectors,
+            bias,
+        )
 
     @tf.custom_gradient
     def forward(*weights: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
