@@ -13,9 +13,9 @@ from docsort.models.record import TrainingRecord
 from docsort.models.settings import Settings
 from docsort.models.training.blending import BlendFit, select_parts
 from docsort.models.training.data import TrainingData
+from docsort.models.training.decisions import fit_policy
 from docsort.models.training.job import Job
 from docsort.models.training.preparation import prepare_job
-from docsort.models.training.thresholds import fit_policy
 
 
 def fit_classifier(

@@ -14,7 +14,7 @@ from docsort.models.classifier import Classifier
 from docsort.models.parts.base import OutOfFold
 from docsort.models.targets import Targets, match_rows
 from docsort.models.training.blending import fit_blend
-from docsort.models.training.thresholds import tune_thresholds
+from docsort.models.training.decisions import tune_thresholds
 from docsort.models.training.validation import Validation
 
 

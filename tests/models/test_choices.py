@@ -18,8 +18,8 @@ from docsort.models.settings import Settings
 from docsort.models.targets import Targets
 from docsort.models.training.blending import fit_blend
 from docsort.models.training.data import TrainingData
+from docsort.models.training.decisions import prior_shrinkage, tune_thresholds
 from docsort.models.training.preparation import prepare_job
-from docsort.models.training.thresholds import tune_thresholds
 from docsort.models.training.validation import Validation
 
 
@@ -51,6 +51,15 @@ def test_tuned_thresholds_beat_one_half_on_rare_labels():
     chosen = tune_thresholds(validation, logits, "macro-f1").choose(found)
     tuned, plain = (ClassScores.of(validation.truth, c).macro_f1 for c in (chosen, found > 0.5))
     assert tuned > plain + 0.03
+
+
+def test_chance_differences_in_class_size_are_evened_out_and_real_ones_kept():
+    by_chance = np.random.default_rng(0).multinomial(200, [1 / 20] * 20)
+    evened = by_chance * np.exp(prior_shrinkage(by_chance))
+    assert evened.std() < by_chance.std() / 2
+    assert evened.sum() == pytest.approx(200)
+    assert prior_shrinkage(np.array([900, 60, 30, 10])) == pytest.approx([0] * 4, abs=0.02)
+    assert not prior_shrinkage(np.array([12, 8])).any()
 
 
 def test_f1_equals_scikit_learns():

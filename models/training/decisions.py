@@ -26,7 +26,23 @@ def fit_policy(validation: Validation, fit: BlendFit, metric: str) -> tuple[Blen
     # Weighting a class's rows by w has multiplied its odds by w.
     if (adjustment := favour + np.log(validation.targets.class_weights)).any():
         policy = replace(policy, logit_adjustment=adjustment.tolist())
-    return replace(fit.blend, shifts=(fit.blend.shifts + favour).astype(np.float32)), policy, power
+    shifts, targets = fit.blend.shifts + favour, validation.targets
+    as_drawn = not (adjustment.any() or targets.multilabel) and (targets.row_weights == 1).all()
+    if as_drawn and validation.shifting and not validation.given:
+        shifts += prior_shrinkage(targets.indicators.sum(axis=0))
+    return replace(fit.blend, shifts=shifts.astype(np.float32)), policy, power
+
+
+def prior_shrinkage(sizes: np.ndarray) -> np.ndarray:
+    """What moves each logit from its class's share of the rows to the James-Stein estimate of it.
+
+    In a small sample, classes differ in size partly by chance. Validation rows cannot show that,
+    since they have the same shares.
+    """
+    mean = sizes.mean()
+    chi_squared = np.square(sizes - mean).sum() / mean
+    weight = np.clip((len(sizes) - 3) / max(chi_squared, 1e-9), 0, 1)
+    return np.log((weight * mean + (1 - weight) * sizes) / np.maximum(sizes, 1))
 
 
 def _tune_logit_adjustment(validation: Validation, logits: np.ndarray) -> float:
