@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
 import polars as pl
@@ -12,11 +11,9 @@ from docsort.common.messages import listing, log
 from docsort.data.formats import format_of
 from docsort.data.limits import check_length
 from docsort.data.read.chunks import Chunk, chunked
-from docsort.data.read.decoding import detect_shared_encoding, is_legacy
 from docsort.data.read.source import open_source, reading
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"}
-_SHORT_BYTES = 1_000  # Too few to show an encoding without the other files.
 
 
 def locate(path: str | Path) -> tuple[Path, Path | None]:
@@ -47,19 +44,9 @@ def read_folder(folder: Path, encoding: str | None, *, labelled: bool) -> Iterat
         if loose:
             log.warning(f"{folder}: left out files in no class folder: {listing(loose)}.")
 
-    @cache
-    def shared_encoding() -> str | None:
-        found = detect_shared_encoding(file.read_bytes() for file in files if file.is_file())
-        if found:
-            log.info(f"{folder}: short files are read as {found}. --encoding names another.")
-        return found
-
     def cells(file: Path) -> list[str]:
         name = _relative(file, folder)
-        short = not encoding and file.is_file() and file.stat().st_size < _SHORT_BYTES
-        shared = shared_encoding() if short and is_legacy(file.read_bytes()) else None
-        text = read_text(file, encoding or shared)
-        return [name, text, name.partition("/")[0]]
+        return [name, read_text(file, encoding), name.partition("/")[0]]
 
     columns = ["path", "text", "label"] if labelled else ["path", "text"]
     return chunked(enumerate(map(cells, files), 1), dict.fromkeys(columns, pl.String))

@@ -25,6 +25,9 @@ def texts_in(path, **options):
         (CHINESE, "gbk"),
         (["荷物がまだ届きません", "料金が二重に請求されています"], "cp932"),
         (["£20 refund", "très vite"], "cp1252"),
+        (["naïve résumé"], "cp1252"),
+        (["it’s late"], "cp1252"),
+        (["25°C and ½ price", "où est ma commande"], "cp1252"),
         ([*ENGLISH * 30, "£20"], "cp1252"),
         (["<meta charset=iso-8859-1> it’s"], "cp1252"),
         (["語" * 30_000], "utf-8"),
@@ -38,15 +41,20 @@ def test_a_file_is_read_as_it_was_written(write, texts, encoding):
 
 @pytest.mark.parametrize("above", [[], ENGLISH])
 @pytest.mark.parametrize("texts", [["it’s late"], ["crème brûlée"], RUSSIAN, CHINESE])
-def test_a_stray_byte_in_utf8_is_refused_with_its_line(write, above, texts):
+def test_a_stray_byte_in_utf8_is_refused_with_its_place(write, above, texts):
     path = write("a.csv", table(above + texts).encode() + b"caf\xe9,a\n")
-    with pytest.raises(InputError, match=f"line {len(above + texts) + 2}, near .*caf.*--encoding"):
+    with pytest.raises(InputError, match=r"not valid utf-8 near .*caf.*--encoding"):
         texts_in(path)
 
 
 @pytest.mark.parametrize(
     ("texts", "encoding"),
-    [(ENGLISH + RUSSIAN, "cp1251"), (ENGLISH + CHINESE, "gbk"), (["Zażółć gęślą jaźń"], "cp1250")],
+    [
+        (ENGLISH + RUSSIAN, "cp1251"),
+        (ENGLISH + CHINESE, "gbk"),
+        ([*ENGLISH, "Gdzie jest moja przesyłka"], "cp1250"),
+        (["Zażółć gęślą jaźń"], "cp1250"),
+    ],
 )
 def test_an_encoding_that_is_not_evident_must_be_named(write, texts, encoding):
     path = write("a.csv", table(texts), encoding)
@@ -57,7 +65,7 @@ def test_an_encoding_that_is_not_evident_must_be_named(write, texts, encoding):
 
 def test_one_row_of_utf8_among_windows_rows_is_refused(write):
     path = write("a.csv", table([*ENGLISH, "£1 £2 £3"]).encode("cp1252") + "café,a\n".encode())
-    with pytest.raises(InputError, match=r"line 303.*--encoding"):
+    with pytest.raises(InputError, match=r"in several.*--encoding"):
         texts_in(path)
 
 
@@ -68,10 +76,17 @@ def test_an_unknown_encoding_is_refused(write):
 
 @pytest.mark.parametrize(
     ("texts", "encoding"),
-    [(["Да", "Нет", *RUSSIAN], "cp1251"), (["£20", "très vite", *ENGLISH[:3]], "cp1252")],
+    [(RUSSIAN, "cp1251"), (["£20", "très vite", *ENGLISH[:3]], "cp1252")],
 )
-def test_a_folder_s_tiny_files_show_their_encoding_together(write, tmp_path, texts, encoding):
+def test_each_file_of_a_folder_has_its_own_encoding(write, tmp_path, texts, encoding):
     for number, text in enumerate(texts):
         write(f"a/{number}.txt", text, encoding)
     write("b/unicode.txt", "très")
     assert texts_in(tmp_path) == [*texts, "très"]
+
+
+def test_a_file_too_short_to_show_its_encoding_is_refused(write, tmp_path):
+    write("a/1.txt", "Да", "cp1251")
+    with pytest.raises(InputError, match=r"1\.txt.*--encoding"):
+        texts_in(tmp_path)
+    assert texts_in(tmp_path, encoding="cp1251") == ["Да"]
