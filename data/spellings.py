@@ -18,9 +18,7 @@ _LEAST_SHARE = 0.1
 _SEPARATION = 0.8
 _CHANCE = 0.005
 _TEXTS_COMPARED = 100
-
-_UNIT = re.compile(r"[a-zµμ][A-ZΩ][A-Za-z]?")  # Such as mW, against MW.
-_ANSWERS = frozenset("yntf")  # Yes, no, true and false.
+_SYMBOL_CHARS = 3  # Such as mWh.
 
 
 def merge_spellings(
@@ -46,19 +44,12 @@ def merge_spellings(
     # Where most classes have several spellings, the rows were typed by people of different habits.
     habit = len(clashes) > max(1, len(classes) / 2)
     pairs = [pair for clash in clashes for pair in combinations(clash, 2)] if exact is None else []
-    apart = [pair for pair in pairs if _are_two_classes(pair, counts, labels, texts, habit)]
-    if apart and len(apart) < len(pairs):
-        same = next(pair for pair in pairs if pair not in apart)
-        raise InputError(
-            f"{source}: the labels {listing(apart[0])} look like two classes, but {listing(same)} "
-            f"like one. Spell each class one way, or pass {switches[0]} or {switches[1]}."
-        )
-    if apart:
-        log.warning(
-            f"{source}: {listing(apart[0])} look like two classes, so labels are kept as typed. "
-            f"If they are one, pass {switches[1]}."
-        )
-        return chosen, True
+    for pair in pairs:
+        if _may_be_two_classes(pair, counts, labels, texts, habit):
+            raise InputError(
+                f"{source}: the labels {listing(pair)} may be two classes or one. Pass "
+                f"{switches[0]} to keep every spelling, or {switches[1]} to merge them."
+            )
     merges = []
     for spellings in clashes:
         best = _commonest(spellings, counts)
@@ -84,25 +75,26 @@ def _commonest(spellings: list[str], counts: Counter[str]) -> str:
     return max(spellings, key=claim)
 
 
-def _are_two_classes(
+def _may_be_two_classes(
     pair: tuple[str, str],
     counts: Counter[str],
     labels: Sequence[str],
     texts: Sequence[str],
     habit: bool,
 ) -> bool:
-    """Only letter case can carry meaning: in a unit, in one letter, or where the texts show it."""
+    """Only letter case can carry meaning: in a symbol, or where the texts show it."""
     first, second = map(tidy, pair)
     few, many = sorted(counts[spelling] for spelling in pair)
     if first == second or first.lower() != second.lower():
         return False
     if few < max(_FEWEST_ROWS, many * _LEAST_SHARE):
         return False
-    if _UNIT.fullmatch(first) or _UNIT.fullmatch(second):
-        return True
+    typed = first.lower(), first.upper(), first.title()
+    if len(first) <= _SYMBOL_CHARS and not (first in typed and second in typed):
+        return True  # Nobody types mW out of habit.
     if habit:
         return False
-    if len(first) == 1 and first.lower() not in _ANSWERS:
+    if len(first) == 1:
         return True
     sides = [
         [text for text, label in zip(texts, labels, strict=True) if label == spelling]

@@ -36,10 +36,8 @@ def choose_columns(frame: pl.DataFrame, source: str, request: Request) -> ReadOp
     labels, groups, weights = [], [], []
     if request.labelled:
         labels = resolve(options.label_columns, prefer.label_columns, "--label-column")
-        named = ([name] if name else [] for name in (options.group_column, prefer.group_column))
-        groups = resolve(next(named), next(named), "--group-column")
-        if options.weight_column:
-            weights = [_require(frame, source, options.weight_column, "--weight-column")]
+        groups = resolve(_one(options.group_column), _one(prefer.group_column), "--group-column")
+        weights = resolve(_one(options.weight_column), [], "--weight-column")
     if not texts:
         found = _text_candidates(_without(head, [*labels, *groups, *weights, *own.all]))
         texts = [_only(found, frame, source, "text")]
@@ -65,6 +63,10 @@ def choose_columns(frame: pl.DataFrame, source: str, request: Request) -> ReadOp
         group_column=next(iter(groups), None),
         weight_column=next(iter(weights), None),
     )
+
+
+def _one(name: str | None) -> list[str]:
+    return [name] if name else []
 
 
 def _head(frame: pl.DataFrame) -> pl.DataFrame:

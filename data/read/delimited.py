@@ -24,7 +24,7 @@ def read_delimited(source: Source, dialect: Dialect, wanted: Collection[str]) ->
             file.readline()
         records = _parse(file, source.name, dialect)
         sample = list(islice(records, SAMPLE_ROWS))
-        rows = [record.cells for record in sample]
+        rows = [cells for _, cells, _, _ in sample]
         if not any(map(filled, rows)):
             raise InputError(f"{source.name} has only empty rows. Export it again.")
         header = find_header(rows, source.name, wanted)
@@ -55,14 +55,14 @@ def _parse(file: Iterator[str], source: str, dialect: Dialect) -> Iterator[Recor
             ):
                 if len(used) > 1 and (dialect.typed_by_hand or _are_tsv_rows(used, dialect)):
                     break
-                yield Record(row, line, len(used), cells)
+                yield row, cells, line, used[:] if len(used) > 1 else ()
                 row, line = row + 1, line + len(used)
                 used.clear()
             else:
                 return
         except csv.Error:
             pass
-        yield Record(row, line, 1, _typed_cells(used[0], dialect, f"{source}, line {line}"))
+        yield row, _typed_cells(used[0], dialect, f"{source}, line {line}"), line, ()
         row, line = row + 1, line + 1
         again.extendleft(reversed(used[1:]))
         used.clear()

@@ -10,10 +10,10 @@ from docsort.common.messages import counted, listing, log
 from docsort.data.labels import tidy
 from docsort.data.read.names import USUAL_NAMES, name_key
 
-SAMPLE_ROWS = 500
-_TITLE_ROWS = 30
-_NAME_CHARS = 300
-_MOST_TITLES = 3  # Above a single column, where a title looks like any other row.
+SAMPLE_ROWS = 500  # Enough to meet the usual labels, and quick to look through many times.
+_TITLE_ROWS = 30  # Titles end within a screenful.
+_NAME_CHARS = 300  # A longer cell is no name, and would be slow to compare.
+_MOST_TITLES = 3  # A name, a date and an author; more rows that look like data are data.
 _HEADING = re.compile(
     r"(\w+[ _])?(text|note|comment|message|description|feedback|body|summary)s?", re.IGNORECASE
 )
@@ -133,11 +133,9 @@ def _is_header(rows: Sequence[Row], index: int, source: str, wanted: Collection[
     """Whether a first row with no known name in it is a header all the same."""
     row = rows[index]
     shapes = [list(map(shape_of, other)) for other in rows]
-    if any(_recurs(shapes, index, place) for place in range(len(row))):
+    if any(_recurs(shapes, index, i) or _is_value(cell.strip()) for i, cell in enumerate(row)):
         return False
-    if any(_is_value(cell.strip()) for cell in row):
-        return False
-    if filled(row) > 1 and all(len(cell.split()) <= 3 for cell in row):
+    if filled(row) > 1 and all(len(cell.split()) <= 3 for cell in row):  # As names are.
         return True
     if any(re.fullmatch(r"column\d+", name_key(name)) for name in wanted):
         return False

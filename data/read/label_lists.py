@@ -5,7 +5,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 from docsort.common.errors import InputError
@@ -17,7 +16,7 @@ _ITEM = re.compile(rf"{_QUOTED}|[^,\s][^,]*")
 _BRACKETS = re.compile(r"\[(.*)\]|\((.*)\)|\{(.*)\}", re.DOTALL)
 _QUOTED_ITEMS = re.compile(rf"(?:\s*(?:{_QUOTED})\s*,?)++\s*", re.DOTALL)
 _ONE_NUMBER = re.compile(r"\[(0|-?[1-9][0-9]*)\]")
-_RANGE = re.compile(r"\[(-?\d+(?:\.\d+)?), ?(-?\d+(?:\.\d+)?)\]")
+_BAND = re.compile(r"\[(-?\d+(?:\.\d+)?), ?(-?\d+(?:\.\d+)?)\]")
 
 _LIST_MARKS = "|;#"  # Hardly ever part of a name.
 _NAME_MARKS = ",/+&"  # As often part of a name as between two.
@@ -53,14 +52,10 @@ def find_separator(cells: Sequence[Any], source: str) -> str | None:
     """The mark that evidently joins several labels in a cell. One that may do so gets a warning."""
     counts = Counter(cell for cell in cells if isinstance(cell, str))
     alone = set(map(label_key, counts))
-    doubts = []
+    doubt = None
     for mark in _LIST_MARKS + _NAME_MARKS:
-        parts = {
-            text: keys
-            for text in counts
-            if mark in text
-            and len(keys := tuple(filter(None, map(label_key, text.split(mark))))) > 1
-        }
+        split = {t: tuple(filter(None, map(label_key, t.split(mark)))) for t in counts if mark in t}
+        parts = {text: keys for text, keys in split.items() if len(keys) > 1}
         orders = set(parts.values())
         reordered = len(set(map(frozenset, orders))) < len(orders)
         test = any if mark in _LIST_MARKS else all
@@ -72,14 +67,12 @@ def find_separator(cells: Sequence[Any], source: str) -> str | None:
                 "--exact-labels keeps them whole."
             )
             return mark
-        uses = Counter(key for keys in orders for key in keys)
-        shared = [text for text, keys in parts.items() if any(uses[key] > 1 for key in keys)]
-        suspects = known or (list(parts) if mark in _LIST_MARKS else shared if mark == "," else [])
-        doubts += [(text, mark) for text in suspects]
-    for text, mark in doubts[:1]:
+        if not doubt and (known or (parts and mark in _LIST_MARKS + ",")):
+            doubt = next(iter(known or parts)), mark
+    if doubt:
         log.warning(
-            f"{source}: {text!r} is read as one class. If it is a list of labels, pass "
-            f"--label-separator '{mark}'."
+            f"{source}: {doubt[0]!r} is read as one class. If it is a list of labels, pass "
+            f"--label-separator '{doubt[1]}'."
         )
     return None
 
@@ -111,16 +104,15 @@ def _are_lists(
     evident = quoted or any(len(v) != 1 and k.strip()[0] != "(" for k, v in written.items())
     if texts and all(map(_ONE_NUMBER.fullmatch, texts)):
         return True
-    if expected:
+    if expected or not evident:
         return bool(evident)
-    bare = {label_key(text) for text in texts if text not in written}
-    items = {label_key(item) for cell in written.values() for item in cell}
-    if not evident or _are_ranges(list(written)):
+    if _are_bands(list(written)):
         return False
+    bare = {label_key(text) for text in texts if text not in written}
+    cells = [set(map(label_key, items)) for items in written.values()]
     if sum(counts[text] for text in written) * 2 > sum(counts[text] for text in texts):
-        return bool(quoted or not bare or bare & items)
-    several = [text for text, cell in written.items() if len(cell) > 1]
-    if any(bare.issuperset(map(label_key, written[text])) for text in several):
+        return bool(quoted or not bare or any(items & bare for items in cells))
+    if any(len(items) > 1 and items <= bare for items in cells):
         return True
     if quoted:
         raise InputError(
@@ -130,11 +122,11 @@ def _are_lists(
     return False
 
 
-def _are_ranges(texts: list[str]) -> bool:
+def _are_bands(texts: list[str]) -> bool:
     """Whether cells are bands of a number that do not overlap, such as [0, 10] and [10, 20]."""
-    bands = [(float(m[1]), float(m[2])) for text in texts if (m := _RANGE.fullmatch(text.strip()))]
+    bands = [(float(m[1]), float(m[2])) for text in texts if (m := _BAND.fullmatch(text.strip()))]
     ends = [end for band in sorted(bands) for end in band]
-    return len(bands) == len(texts) > 1 and all(low <= high for low, high in pairwise(ends))
+    return len(bands) == len(texts) > 1 and ends == sorted(ends)
 
 
 def _unquote(item: str) -> str | int:

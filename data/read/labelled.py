@@ -1,12 +1,13 @@
 """Read labelled documents from one file or several."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, listing, log
-from docsort.data.corpus import Corpus, Place
+from docsort.data.corpus import Corpus
 from docsort.data.formulas import unescape
 from docsort.data.labels import label_key
 from docsort.data.options import ReadOptions
@@ -28,7 +29,7 @@ class _Table:
     typed: bool = False
     texts: list[str] = field(default_factory=list)
     labels: dict[str, list[Any]] = field(default_factory=dict)  # By column.
-    groups: list[str | None] = field(default_factory=list)
+    groups: list[Any] = field(default_factory=list)
     weights: list[Any] = field(default_factory=list)
     rows: list[int] = field(default_factory=list)
     files: list[str] = field(default_factory=list)  # Of a folder.
@@ -79,13 +80,11 @@ def _read(path: str | Path, request: Request) -> _Table:
             else:
                 cells = values_of(chunk, table.source, name)
             table.labels.setdefault(name, []).extend(cells)
-        if chosen.group_column:
-            cells = values_of(chunk, table.source, chosen.group_column)
-            table.groups += [None if is_missing(cell) else label_key(cell) for cell in cells]
-        else:
-            table.groups += [None] * len(texts)
-        if chosen.weight_column:
-            table.weights += values_of(chunk, table.source, chosen.weight_column)
+        for name, held in (
+            (chosen.group_column, table.groups),
+            (chosen.weight_column, table.weights),
+        ):
+            held += values_of(chunk, table.source, name) if name else [None] * len(texts)
         if is_folder:
             table.files += chunk.frame["path"].to_list()
     return table
@@ -99,47 +98,36 @@ def _label_cells(table: _Table, separator: str | None) -> list[Any]:
 
 
 def _join(tables: list[_Table], cells: list[list[Any]]) -> Corpus:
-    texts: list[str] = []
+    corpus = Corpus([], [], False, None, [], tables[0].chosen, {"text": [], "label": []})
     labels: list[Any] = []
-    groups: list[str | None] = []
+    groups: list[Any] = []
     weights: list[float] = []
-    places: list[Place] = []
-    left_out: dict[str, list[Place]] = {"text": [], "label": []}
     for table, own in zip(tables, cells, strict=True):
         rows = [f"{table.source}:{row}" for row in table.rows] if len(tables) > 1 else table.rows
         gaps = _gaps(table, own)
         for lacking, indices in gaps.items():
-            left_out[lacking] += [rows[index] for index in indices]
+            corpus.left_out[lacking] += _pick(rows, indices)
         dropped = {*gaps["text"], *gaps["label"]}
         kept = [index for index in range(len(own)) if index not in dropped]
-        if table.weights:
-            found = _weights(table, kept)
-            kept, weights = list(found), [*weights, *found.values()]
-        texts += [table.texts[index] for index in kept]
-        labels += [own[index] for index in kept]
-        groups += [table.groups[index] for index in kept]
-        places += [rows[index] for index in kept]
-    grouped = any(table.chosen.group_column for table in tables)
-    options, multilabel = tables[0].chosen, list in map(type, labels)
-    return Corpus(
-        texts,
-        labels,
-        multilabel,
-        groups if grouped else None,
-        places,
-        options,
-        left_out,
-        weights or None,
-    )
+        corpus.texts += _pick(table.texts, kept)
+        corpus.rows += _pick(rows, kept)
+        labels += _pick(own, kept)
+        groups += _pick(table.groups, kept)
+        if table.chosen.weight_column:
+            where = f"{table.source}, row"
+            weights += as_weights(_pick(table.weights, kept), _pick(table.rows, kept), where)
+    corpus.labels, corpus.multilabel = labels, list in map(type, labels)
+    if any(table.chosen.group_column for table in tables):
+        corpus.groups = [None if is_missing(cell) else label_key(cell) for cell in groups]
+    corpus.weights = weights or None
+    if zeros := weights.count(0):
+        log.info(f"Left out {counted(zeros, 'row')} of weight 0.")
+        return corpus.take(index for index, weight in enumerate(weights) if weight)
+    return corpus
 
 
-def _weights(table: _Table, indices: list[int]) -> dict[int, float]:
-    """The weight at each of these positions, but for those of weight 0."""
-    cells, rows = ([column[index] for index in indices] for column in (table.weights, table.rows))
-    weights = as_weights(cells, rows, f"{table.source}, row")
-    if zeros := [row for row, weight in zip(rows, weights, strict=True) if not weight]:
-        log.info(f"{table.source}: left out {counted(len(zeros), 'row')} of weight 0.")
-    return {index: weight for index, weight in zip(indices, weights, strict=True) if weight}
+def _pick(values: Sequence[Any], indices: list[int]) -> list[Any]:
+    return [values[index] for index in indices]
 
 
 def _gaps(table: _Table, labels: list[Any]) -> dict[str, list[int]]:

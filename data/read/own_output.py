@@ -11,8 +11,8 @@ from docsort.data.read.names import name_key
 _STATUSES = {"ok", "unsure", "no_known_text"}
 _PREDICT = {"confidence", "status"}
 _AUDIT = {"suggestion", "doubt"}
-_LABEL_WORDS = 3
-_MODELS_NUMBER = re.compile(r"0[.,]\d{6,}")  # Nobody types a confidence to six places.
+_LABEL_WORDS = 3  # A column with longer cells is the text.
+_MODELS_NUMBER = re.compile(r"0[.,]\d{6,}")  # People give confidences too, but not to six places.
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,7 @@ def own_columns(head: pl.DataFrame) -> OwnColumns:
     scores = [name for name in confidences if any(map(_MODELS_NUMBER.match, cells(name)))]
     in_order = "\0label\0confidence\0status\0" in "\0".join(["", *head.columns, ""])
     renamed = bool(confidences) and "inputlabel" in map(name_key, labels)
+    # How often the file was predicted, by whichever trace of it the edits have left.
     runs = max(len(statuses), len(scores), in_order, renamed)
     audit = {"row", "problems", *_AUDIT} if _AUDIT.issubset(head.columns) else set()
     if not runs:

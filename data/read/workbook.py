@@ -30,22 +30,22 @@ Grid = list[list[Any]]
 Formats = dict[tuple[int, int], str]  # By row and column, from 0.
 
 _ZERO_PADDED = re.compile("00+")
-# The calculation id in the workbooks of XlsxWriter, which gives every formula the value 0.
-_NEVER_CALCULATED = 124519
+_FORMULA = re.compile(rb"f(?<=[<:]f)[ />]")
+_NUMBER_FORMAT = re.compile(rb"xf [^>]*numFmtId=.(?!0\D|49\D)")  # Other than General and Text.
 
 
 def read_workbook(source: Source, request: Request) -> Iterator[Chunk]:
     try:
         with source.path.open("rb") as file:
-            parts = zipfile.ZipFile(file).infolist() if source.starts_with(b"PK") else []
-            check_unpacked(sum(part.file_size for part in parts), source.name)
+            book = zipfile.ZipFile(file) if source.starts_with(b"PK") else None
+            parts = {part.filename: part.file_size for part in book.infolist()} if book else {}
+            check_unpacked(sum(parts.values()), source.name)
             file.seek(0)
             sheet = _open_sheet(CalamineWorkbook.from_filelike(file), source.name, request)
-            grid, formats = _values(sheet), {}
-            is_xlsx = any(part.filename == "xl/workbook.xml" for part in parts)
-            plain = all(type(cell) is str for row in grid for cell in row)
-            if is_xlsx and not plain:
-                formats = _add_formulas_and_formats(grid, file, sheet.name)
+            grid, formats, is_xlsx = _values(sheet), {}, "xl/workbook.xml" in parts
+            if book and is_xlsx and _has_formulas_or_formats(book, grid):
+                stale = b'fullCalcOnLoad="1"' in book.read("xl/workbook.xml")
+                formats = _add_formulas_and_formats(grid, file, sheet.name, stale)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
             f"{source.name} is not a workbook that can be opened. If it is a zip archive, unpack "
@@ -89,8 +89,22 @@ def _values(sheet: CalamineSheet, height: int | None = None) -> Grid:
     return [list(map(value, row)) for row in rows]
 
 
-def _add_formulas_and_formats(grid: Grid, file: IO[bytes], name: str) -> Formats:
-    """calamine is fast and reads merged cells, but it gives neither of these. openpyxl does."""
+def _has_formulas_or_formats(book: zipfile.ZipFile, grid: Grid) -> bool:
+    """A quick look that spares most workbooks a second, far slower reading."""
+    signs = {"xl/styles": _NUMBER_FORMAT, "xl/worksheets/": _FORMULA}
+    return any(type(cell) is not str for row in grid for cell in row) and any(
+        sign.search(book.read(name))
+        for start, sign in signs.items()
+        for name in book.namelist()
+        if name.startswith(start)
+    )
+
+
+def _add_formulas_and_formats(grid: Grid, file: IO[bytes], name: str, stale: bool) -> Formats:
+    """calamine is fast and reads merged cells, but it gives neither of these. openpyxl does.
+
+    A `stale` workbook asks to be computed when it is opened, and may hold 0 for every formula.
+    """
     import openpyxl
 
     formats: Formats = {}
@@ -113,9 +127,7 @@ def _add_formulas_and_formats(grid: Grid, file: IO[bytes], name: str) -> Formats
     grid += [[] for _ in range(max((row + 1 for row, _ in spots), default=0) - len(grid))]
     for cells in grid:
         cells += [None] * (width - len(cells))
-    zeros = getattr(book.calculation, "calcId", None) == _NEVER_CALCULATED and all(
-        repr(grid[row][place]) == "0" for row, place in formulas
-    )
+    zeros = stale and all(repr(grid[row][place]) == "0" for row, place in formulas)
     for (row, place), formula in formulas.items():
         if zeros or grid[row][place] is None:
             grid[row][place] = Uncomputed(formula)

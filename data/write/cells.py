@@ -44,6 +44,8 @@ def cell_text(value: Any) -> str | None:
     """A cell for a format without types: lists and objects are JSON."""
     if value is None or isinstance(value, str):
         return value
+    if isinstance(value, list) and len(value) == 2 and {*map(type, value)} <= {int, float}:
+        return f"[ {json_line(value)[1:-1]} ]"  # Without the spaces it is a band, such as [0, 10].
     if isinstance(value, bool | list | dict):
         return json_line(value)
     return str(_plain(value))

@@ -108,7 +108,10 @@ REFUSED = {
     "header-only.csv": ("text,label\n", "no rows"),
     "comma.csv": ("text,label\nfine,a\nhello, world,b\n", "row 3: 3 cells"),
     "pushed.csv": ("text,label,note\nfine,a,\nok,a,\nhello, world,b,\n", "row 4: 4 cells"),
-    "broken.csv": ("id,text,label,day\n1,x,a,5\n2,y,a,5\n3,two\nlines,b,6\n", "rows 4 and 5"),
+    "broken.csv": (
+        "id,text,label,day\n1,x,a,5\n2,y,a,5\n3,two\nlines,b,6\n",
+        "row 4: 2 cells.*line break",
+    ),
     "unclosed.csv": ('text,label\n"open,a\nnext,b\n', "line 2: a quote is not closed"),
     "swallowed.csv": ('text,label\n"open,a\nnext,b\n"x, y",c\n', "line 2: a quote"),
     "two-labels.csv": ("text,label,label\nhi,a,b\n", "'label', 'label \\(2\\)'.*--label-column"),
@@ -117,7 +120,7 @@ REFUSED = {
     "no-label.csv": ("text\nhello\n", "--label-column"),
     "late-byte.csv": ((CSV + BODY * 2000).encode() + b"caf\xe9,a\n", "near .*caf.*--encoding"),
     "binary.csv": (bytes(range(256)) * 9, "--encoding"),
-    "text-first.csv": ("text,label\nfine,a\ntwo\nlines,b\nok,a\n", "rows 3 and 4"),
+    "text-first.csv": ("text,label\nfine,a\ntwo\nlines,b\nok,a\n", "row 3: 1 cell .*line break"),
     "text-last.csv": ("id,label,text\n1,a,so far so good\n2,b,two\nlines\n", "row 4: 1 cell "),
     "no-id.csv": ("id,text,label,via\n1,x,a,web\n2,y,b,web\nz,a,web\n", "row 4: 3 cells"),
     "no-middle.csv": ("id,text,label\n1,x,a\n2,b\n3,y,b\n", "row 3: 2 cells"),
@@ -330,3 +333,17 @@ def test_the_unpacked_size_is_limited(write, monkeypatch, name):
     monkeypatch.setattr(limits, "MAX_UNPACKED_BYTES", 50)
     with pytest.raises(InputError, match="limit for compressed"):
         read(write(name, SAME[name]))
+
+
+def test_weights_follow_their_rows(write):
+    path = write("a.csv", "text,label,n,who\nw,a,2,p\n,a,,p\nx,b,0,q\ny,b,0.5,r\n")
+    corpus = read(path, weight_column="N", group_column="who")
+    assert (corpus.texts, corpus.weights, corpus.groups) == (["w", "y"], [2, 0.5], ["p", "r"])
+    with pytest.raises(InputError, match="row 2: a weight must be"):
+        read(path, weight_column="who")
+
+
+def test_a_table_inside_a_tsv_cell_is_text(write):
+    texts = ["x", "\n".join(["Scores", *(f"{i}\t{i * 7}\t{i}\t9" for i in range(9))]), "y"]
+    frame = pl.DataFrame({"id": [1, 2, 3], "text": texts, "label": ["p", "q", "p"]})
+    assert read(write("a.tsv", frame.write_csv(separator="\t"))).texts == texts

@@ -32,7 +32,7 @@ LABELS = [
     NAMES,
     WHOLE,
     st.lists(NAMES, unique=True),
-    st.lists(st.integers(2, 9), min_size=3, unique=True),
+    st.lists(st.integers(2, 9), unique=True),
 ]
 OTHERS = [TEXTS, WHOLE, st.floats(-1e300, 1e300), st.booleans(), st.dates()]
 
@@ -88,6 +88,8 @@ def test_texts_and_other_columns_come_back(tmp_path_factory, suffix, table):
 @example([[], []])
 @example([[3], [10]])
 @example([[1, 3], [2, 3]])
+@example([[1, 2], [3, 4]])
+@example(["[0, 10]", "[10, 20]"])
 def test_labels_come_back(tmp_path_factory, suffix, labels):
     path = written(tmp_path_factory.getbasetemp(), suffix, {"text": ["x"] * len(labels)}, labels)
     assert repr(read_corpus(path, ReadOptions(label_columns=("label",))).labels) == repr(labels)

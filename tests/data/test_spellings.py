@@ -26,9 +26,10 @@ def classes(request, table):
     ("texts", "spellings"),
     [(MIXED, ["mW", "MW"]), (MIXED, ["C", "c", "C++", "C#"]), (TOPICS, ["polish", "Polish"])],
 )
-def test_spellings_that_are_different_classes_stay_apart(classes, notes, texts, spellings):
-    assert classes(texts, spellings) == set(spellings)
-    assert "look like two classes" in notes.text
+def test_spellings_that_may_be_different_classes_need_a_choice(classes, texts, spellings):
+    with pytest.raises(InputError, match=f"'{spellings[0]}', '{spellings[1]}' may be two.*exact"):
+        classes(texts, spellings)
+    assert classes(texts, spellings, exact=True) == set(spellings)
     assert len(classes(texts, spellings, exact=False)) == len(spellings) - 1
 
 
@@ -47,9 +48,9 @@ def test_slips_and_habits_are_merged_unless_labels_are_exact(classes, notes, spe
     assert classes(MIXED, spellings, exact=True) == set(spellings)
 
 
-def test_a_mix_of_both_is_refused(classes):
-    with pytest.raises(InputError, match=r"'mW', 'MW' look like two.*'kW', 'kW ' like one.*exact"):
-        classes(MIXED, ["mW", "MW", "kW", "kW "])
+def test_units_are_not_taken_for_a_habit(classes):
+    with pytest.raises(InputError, match="'mW', 'MW' may be two"):
+        classes(MIXED, ["mW", "MW", "mV", "MV"])
 
 
 def test_python_s_labels_keep_their_own_values_and_types():
@@ -59,6 +60,7 @@ def test_python_s_labels_keep_their_own_values_and_types():
 
 
 def test_the_choice_made_in_training_holds_for_test_rows(table):
-    trained = read_corpus(table("a.csv", text=MIXED, label=["mW", "MW"] * 12), ReadOptions())
+    path = table("a.csv", text=MIXED, label=["mW", "MW"] * 12)
+    trained = read_corpus(path, ReadOptions(exact_labels=True))
     test = table("b.csv", text=MIXED[:3], label=["mW", "MW", "MW"])
     assert read_corpus(test, ReadOptions(), prefer=trained.options).labels == ["mW", "MW", "MW"]
