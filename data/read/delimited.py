@@ -44,7 +44,7 @@ def _parse(file: Iterator[str], source: str, dialect: Dialect) -> Iterator[Recor
     row, line = 1, 1 + dialect.hinted
 
     def feed() -> Iterator[str]:
-        while text := again.popleft() if again else next(file, ""):
+        for text in chain((again.popleft() for _ in range(len(again))), file):
             used.append(text)
             yield text
 
@@ -53,10 +53,11 @@ def _parse(file: Iterator[str], source: str, dialect: Dialect) -> Iterator[Recor
             for cells in csv.reader(
                 feed(), delimiter=dialect.separator, skipinitialspace=dialect.spaced, strict=True
             ):
-                if len(used) > 1 and (dialect.typed_by_hand or _are_tsv_rows(used, dialect)):
+                count = len(used)
+                if count > 1 and (dialect.typed_by_hand or _are_tsv_rows(used, dialect)):
                     break
-                yield row, cells, line, used[:] if len(used) > 1 else ()
-                row, line = row + 1, line + len(used)
+                yield row, cells, line, used[:] if count > 1 else ()
+                row, line = row + 1, line + count
                 used.clear()
             else:
                 return

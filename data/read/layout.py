@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, pairwise
 from statistics import median
 
 from docsort.common.errors import InputError
@@ -30,15 +29,17 @@ def one_column(
             blanks.append((row, [""]))
             continue
         text = ONE_COLUMN.join(cells)
-        # No separators show the rows here: only that each line is whole and of a row's length.
-        if len(lines) > 2 and all(
-            usual / 2 < len(line) < usual * 2 and '"' not in line and not line.endswith(",")
-            for line in text.splitlines()
-        ):
+        if len(lines) > 2 and _are_texts(text.splitlines(), usual):
             raise _swallowed(source, first, lines)
         yield from blanks
         blanks.clear()
         yield row, [text]
+
+
+def _are_texts(lines: list[str], usual: float) -> bool:
+    """With no separators, rows show only by their length, and by lacking the marks of a letter."""
+    whole = all(line and '"' not in line and not line.endswith(",") for line in lines)
+    return whole and usual / 2 < median(map(len, lines)) < usual * 2
 
 
 class Layout:
@@ -61,19 +62,24 @@ class Layout:
     def rectangular(self, records: Iterable[Record]) -> Iterator[tuple[int, list[str]]]:
         """Skip blank rows and repeats of the header, and pad rows that only lack their end."""
         width, header, short = self._width, self._header, []
-        kept = (r for r in records if any(map(str.strip, r[1])) and r[1] != header)
-        for record, following in pairwise(chain(kept, [None])):
-            assert record is not None
-            row, cells, first, lines = record
+        unchecked = None  # A short row, which the next one may complete.
+        for row, cells, first, lines in records:
+            if not "".join(cells).strip() or cells == header:
+                continue
+            if unchecked:
+                self._check_short(*unchecked, cells)
+                unchecked = None
             if lines and not self._dialect.own and self._are_rows(lines, cells):
                 raise _swallowed(self._source, first, lines)
             if len(cells) > width:
                 self._check_long(row, cells)
             elif len(cells) < width:
-                self._check_short(row, cells, following[1] if following else [])
+                unchecked = row, cells
                 short.append(row)
                 cells = cells + [""] * (width - len(cells))
             yield row, cells
+        if unchecked:
+            self._check_short(*unchecked, [])
         if short:
             log.warning(
                 f"{self._source}: {counted(len(short), 'row')} with fewer than {width} cells, "
@@ -85,6 +91,8 @@ class Layout:
         if not any('"' not in cell and ("\n" in cell or "\r" in cell) for cell in cells):
             return False  # Whoever doubles the quotes in a text meant those around it.
         rows = [self._separator.split(line.rstrip("\r\n")) for line in lines if line.strip()]
+        if len(rows[0]) < self._width:
+            return False
         whole = [row for row in rows if len(row) == self._width and filled(row) > 1]
         known = [row for row in whole if any(map(self._is_known, row, range(self._width)))]
         return len(known) > max(len(rows) / 2, 1) or len(whole) == len(rows) >= _MANY_LINES

@@ -344,6 +344,6 @@ def test_weights_follow_their_rows(write):
 
 
 def test_a_table_inside_a_tsv_cell_is_text(write):
-    texts = ["x", "\n".join(["Scores", *(f"{i}\t{i * 7}\t{i}\t9" for i in range(9))]), "y"]
+    texts = ["x", "\n".join(["Scores", *(f"{i}\t{i * 7}\t9" for i in range(9))]), "y"]
     frame = pl.DataFrame({"id": [1, 2, 3], "text": texts, "label": ["p", "q", "p"]})
     assert read(write("a.tsv", frame.write_csv(separator="\t"))).texts == texts
