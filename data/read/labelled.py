@@ -80,11 +80,9 @@ def _read(path: str | Path, request: Request) -> _Table:
             else:
                 cells = values_of(chunk, table.source, name)
             table.labels.setdefault(name, []).extend(cells)
-        for name, held in (
-            (chosen.group_column, table.groups),
-            (chosen.weight_column, table.weights),
-        ):
-            held += values_of(chunk, table.source, name) if name else [None] * len(texts)
+        others = (chosen.group_column, table.groups), (chosen.weight_column, table.weights)
+        for column, held in others:
+            held += values_of(chunk, table.source, column) if column else [None] * len(texts)
         if is_folder:
             table.files += chunk.frame["path"].to_list()
     return table
