@@ -24,7 +24,7 @@ def read_delimited(source: Source, dialect: Dialect, wanted: Collection[str]) ->
             file.readline()
         records = _parse(file, source.name, dialect)
         sample = list(islice(records, SAMPLE_ROWS))
-        rows = [record.cells for record in sample]
+        rows = [cells for _, cells, _, _ in sample]
         if not any(map(filled, rows)):
             raise InputError(f"{source.name} has only empty rows. Export it again.")
         header = find_header(rows, source.name, wanted)
@@ -44,7 +44,7 @@ def _parse(file: Iterator[str], source: str, dialect: Dialect) -> Iterator[Recor
     row, line = 1, 1 + dialect.hinted
 
     def feed() -> Iterator[str]:
-        while text := again.popleft() if again else next(file, ""):
+        for text in chain((again.popleft() for _ in range(len(again))), file):
             used.append(text)
             yield text
 
@@ -53,16 +53,17 @@ def _parse(file: Iterator[str], source: str, dialect: Dialect) -> Iterator[Recor
             for cells in csv.reader(
                 feed(), delimiter=dialect.separator, skipinitialspace=dialect.spaced, strict=True
             ):
-                if len(used) > 1 and (dialect.typed_by_hand or _are_tsv_rows(used, dialect)):
+                count = len(used)
+                if count > 1 and (dialect.typed_by_hand or _are_tsv_rows(used, dialect)):
                     break
-                yield Record(row, line, len(used), cells)
-                row, line = row + 1, line + len(used)
+                yield row, cells, line, used[:] if count > 1 else ()
+                row, line = row + 1, line + count
                 used.clear()
             else:
                 return
         except csv.Error:
             pass
-        yield Record(row, line, 1, _typed_cells(used[0], dialect, f"{source}, line {line}"))
+        yield row, _typed_cells(used[0], dialect, f"{source}, line {line}"), line, ()
         row, line = row + 1, line + 1
         again.extendleft(reversed(used[1:]))
         used.clear()
