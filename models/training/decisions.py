@@ -59,7 +59,7 @@ def tune_thresholds(validation: Validation, logits: np.ndarray, metric: str) -> 
     """For calibrated probabilities, F1 peaks at a threshold of half its peak value.
 
     A label's peak is far steadier than the place of that peak, which a few rows decide. Macro F1
-    wants each label's own; the default goes halfway to the one that micro F1 wants for all.
+    wants each label's own; the default goes a third of the way to the one that micro F1 wants.
     """
     at_least_one = bool(validation.targets.indicators.any(axis=1).all())
     truth, probabilities = validation.truth, to_probabilities(logits, multilabel=True)
@@ -67,7 +67,9 @@ def tune_thresholds(validation: Validation, logits: np.ndarray, metric: str) -> 
         return Policy([0.5] * truth.shape[1], at_least_one)
     own = _best_f1(truth, probabilities) / 2
     shared = _best_f1(truth.reshape(-1, 1), probabilities.reshape(-1, 1)) / 2
-    thresholds = np.maximum(own if metric == "macro-f1" else (own + shared) / 2, _LOWEST_THRESHOLD)
+    thresholds = np.maximum(
+        own if metric == "macro-f1" else (2 * own + shared) / 3, _LOWEST_THRESHOLD
+    )
     odds = thresholds / (1 - thresholds) * validation.targets.class_weights
     return Policy((odds / (1 + odds)).tolist(), at_least_one)
 
