@@ -142,16 +142,6 @@ def test_a_tuned_network_stops_when_it_stops_gaining_and_keeps_its_best(
     assert report.choices["epochs"] == report.history[kept - 1]["epoch"]
 
 
-def test_a_small_sets_network_is_the_mean_of_its_folds(tickets):
-    job = prepare_job(Settings(), RECIPES["auto"], TrainingData(*tickets))[0]
-    network = AUTO_CNN.with_options({"epochs": 1}).trainer(job)
-    network.cross_validate()
-    folds = [run.network().weights["logits"][0] for run in network._runs]
-    assert len(folds) == 5
-    found = network.fit_all().network.weights["logits"][0]
-    np.testing.assert_allclose(found, np.mean(folds, axis=0), atol=1e-6)
-
-
 def test_a_dropped_networks_history_is_not_the_models():
     dropped = PartReport("network", {}, [{"epoch": 1, "loss": 0.5}], weight=0.0)
     assert TrainingRecord({}, [], parts=[dropped]).history == []

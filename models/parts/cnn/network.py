@@ -73,18 +73,6 @@ class Network:
         return np.maximum(dense_times_dense(features / _lengths(features), kernel) + bias, 0)
 
 
-def weighted_mean(networks: list[Network], shares: list[float]) -> Network:
-    """`shares` sum to 1."""
-    weights = {
-        name: [
-            sum(map(np.multiply, np.array(shares, np.float32), arrays), np.zeros_like(arrays[0]))
-            for arrays in zip(*(network.weights[name] for network in networks), strict=True)
-        ]
-        for name in networks[0].weights
-    }
-    return Network(networks[0].architecture, weights)
-
-
 def _lengths(features: np.ndarray) -> np.ndarray:
     return np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-7)
 

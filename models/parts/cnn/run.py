@@ -2,8 +2,10 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from docsort.models.parts.cnn.loop import Loop
-from docsort.models.parts.cnn.network import Network, weighted_mean
+from docsort.models.parts.cnn.network import Network
 
 _STRIDE = 16  # Steps between reports of progress, and between samples of the average.
 _AVERAGE_POWER = 3
@@ -45,5 +47,10 @@ class Run:
 
     def _sample(self, average: Network) -> None:
         self._samples += 1
-        share = (_AVERAGE_POWER + 1) / (self._samples + _AVERAGE_POWER)
-        self._average = weighted_mean([average, self.loop.network()], [1 - share, share])
+        share = np.float32((_AVERAGE_POWER + 1) / (self._samples + _AVERAGE_POWER))
+        old, new = average.weights, self.loop.network().weights
+        mean = {
+            name: [a + share * (b - a) for a, b in zip(old[name], new[name], strict=True)]
+            for name in old
+        }
+        self._average = Network(average.architecture, mean)

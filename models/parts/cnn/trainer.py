@@ -18,7 +18,7 @@ from docsort.models.parts.cnn.callbacks import Callbacks
 from docsort.models.parts.cnn.hardware import choose_hardware
 from docsort.models.parts.cnn.initialisation import initial_network
 from docsort.models.parts.cnn.loop import start_loop
-from docsort.models.parts.cnn.network import Network, weighted_mean
+from docsort.models.parts.cnn.network import Network
 from docsort.models.parts.cnn.part import CnnPart
 from docsort.models.parts.cnn.run import Run
 from docsort.models.parts.cnn.spec import CnnSpec
@@ -139,7 +139,7 @@ class FixedTrainer(CnnTrainer):
 
 
 class TunedTrainer(CnnTrainer):
-    """Trains a network for each fold until they stop gaining, and keeps their mean."""
+    """Trains a network for each fold until they stop gaining. One then goes on with every row."""
 
     def __init__(self, spec: CnnSpec, job: Job) -> None:
         if len(job.training_rows) < _SMALL_SET:
@@ -171,12 +171,9 @@ class TunedTrainer(CnnTrainer):
         return self._out_of_fold()
 
     def fit_all(self) -> CnnPart:
-        """A lone network goes on instead, and the rows that it has not seen come twice an epoch."""
+        """The rows that this network has not seen come twice in each further epoch."""
         validation, run = self._job.validation, self._kept
-        if len(validation.folds) > 1:  # They started alike, so their weights can be averaged.
-            networks = [fold.network() for fold in self._runs]
-            run.load(weighted_mean(networks, [1 / len(networks)] * len(networks)))
-        elif not validation.set_aside:
+        if not validation.set_aside:
             rows = np.concatenate([self._rows, np.flatnonzero(validation.folds[0])])
             run.loop.batches = replace(run.loop.batches, rows=rows)
             epochs = max(round(self._epochs / 3), 1)
