@@ -50,6 +50,9 @@ def explain(
         print("The model knows nothing in this text.")
     else:
         _show(text, explanation)
+        for part in classifier.parts:
+            if not part.exact:
+                print(f"\nApproximate: {part.approximation}.")
 
 
 def _show(text: str, explanation: dict[str, Any]) -> None:
@@ -71,5 +74,3 @@ def _show(text: str, explanation: dict[str, Any]) -> None:
     rows = [(line(p["text"]), f"{p['start']}-{p['end']}", p["contribution"]) for p in phrases]
     rows += [(f"({name})", "", explanation[name]) for name in ("rest", "bias", "logit")]
     print_table(["Phrase", "Characters", "Adds"], [(*row[:2], f"{row[2]:+.2f}") for row in rows])
-    if not explanation["exact"]:
-        print("\nApproximate: the hidden layer is held as this text set it (gradient times input).")

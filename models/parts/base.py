@@ -58,6 +58,8 @@ class Part(ABC):
 
     kind: ClassVar[str]  # Its key in the registry, and in files.
     featurizer_type: ClassVar[type[Featurizer]]
+    approximation: ClassVar[str] = ""  # How `attribute` works, where it is not `exact`.
+    quantized: ClassVar[bool] = False  # Whether any of its weights are int8, and not floats.
     name: str  # Unique in a model. The names of its Keras layers start with it.
     featurizer: Featurizer
 
@@ -102,6 +104,7 @@ class OutOfFold:
 
     logits: np.ndarray
     prior_gain: float  # What such logits usually need to be multiplied by.
+    prior_share: float = 1.0  # Its say in a blend, beside the others', before any evidence.
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,8 @@ class BlendFit:
 def fit_blend(validation: Validation, parts: Sequence[OutOfFold]) -> BlendFit:
     """The likeliest gains and shifts. For one part, this is temperature scaling."""
     stacked, count = np.array([part.logits for part in parts], float), len(parts)
-    priors = np.array([part.prior_gain for part in parts]) / count
+    shares = np.array([part.prior_share for part in parts])
+    priors = np.array([part.prior_gain for part in parts]) * shares / shares.sum()
     # A class's shift is its own term, a term for all, and one that grows with its size.
     sizes = validation.log_frequencies
     trends = _TREND_SPREAD * np.array([np.ones_like(sizes), sizes])

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from docsort.data.labels import Label
 from docsort.features.documents import Documents
 from docsort.features.rare_words import conceal
 from docsort.features.tokens import Tokenizer, Tokens
@@ -24,6 +25,7 @@ class Job:
     # Each document's `copy_keys`. None for a model that is never saved, and so conceals nothing.
     copy_keys: np.ndarray | None = None
     callbacks: Sequence[Any] = ()
+    classes: Sequence[Label] = ()  # For a part that reads their names.
 
     @property
     def training_rows(self) -> np.ndarray:

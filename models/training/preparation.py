@@ -47,7 +47,7 @@ def prepare_job(
     else:
         validation = _own_validation(recipe, settings, targets, ids)
     concealing = None if recipe.as_published else keys
-    job = Job(settings, documents, targets, ids, validation, concealing, callbacks)
+    job = Job(settings, documents, targets, ids, validation, concealing, callbacks, classes)
     warn_of_small_classes(classes, targets.take(job.training_rows))
     record = TrainingRecord(
         settings=asdict(settings),

@@ -57,6 +57,7 @@ class WordFeaturizer(Featurizer):
 class CnnPart(Part):
     kind: ClassVar = "cnn"
     featurizer_type: ClassVar = WordFeaturizer
+    approximation: ClassVar = "the hidden layer is held as this text set it (gradient times input)"
 
     name: str
     featurizer: WordFeaturizer
