@@ -108,14 +108,22 @@ def _child(group: h5py.Group, name: str) -> h5py.HLObject:
 def _array(dataset: h5py.Dataset) -> np.ndarray:
     """HDF5 can point at other files, run filters and promise more than it holds. Keras does not."""
     plain = not (dataset.external or dataset.is_virtual or dataset.chunks)
-    if not plain or dataset.dtype.kind != "f" or dataset.id.get_storage_size() != dataset.nbytes:
+    numeric = dataset.dtype.kind == "f" or dataset.dtype == np.int8
+    if not plain or not numeric or dataset.id.get_storage_size() != dataset.nbytes:
         raise ValueError("its weights are not plain arrays")
     array = dataset[()]
+    if array.dtype == np.int8:
+        return array
     bits = array.view(f"u{array.itemsize}")  # np.isfinite is slow on float16.
     infinite = np.array(np.inf, array.dtype).view(bits.dtype)
     if (bits & infinite).max(initial=0) == infinite:
         raise ValueError("its weights are not finite")
     return array
+
+
+def _check_floats(weights: Weights) -> None:
+    if any(array.dtype.kind != "f" for arrays in weights.values() for array in arrays):
+        raise ValueError("its weights are not plain arrays of floats")
 
 
 def _assemble(manifest: Manifest, weights: Weights) -> Classifier:
@@ -124,8 +132,11 @@ def _assemble(manifest: Manifest, weights: Weights) -> Classifier:
         prefix = f"{entry.name}_"
         own = {n.removeprefix(prefix): rest.pop(n) for n in list(rest) if n.startswith(prefix)}
         kind = PARTS[entry.kind]
+        if not kind.quantized:
+            _check_floats(own)
         parts.append(kind.from_state(entry.name, entry.featurizer, entry.config, own, classes))
     check_shapes(rest, {BLEND_LAYER: [(max(len(parts), 1),), (classes,)]})
+    _check_floats(rest)
     gains, shifts = rest[BLEND_LAYER]
     return Classifier(
         parts, Blend(gains, shifts), manifest.policy, manifest.labels, manifest.record
