@@ -8,6 +8,7 @@ from docsort.features.tokens import Tokenizer
 from docsort.models.parts.base import PartSpec
 from docsort.models.parts.cnn.architecture import Architecture
 from docsort.models.parts.cnn.spec import CnnSpec, NdmSpec, Schedule
+from docsort.models.parts.encoder.spec import EncoderSpec
 from docsort.models.parts.linear.spec import LinearSpec
 
 
@@ -64,7 +65,7 @@ AUTO_CNN = CnnSpec(
 )
 
 RECIPES = {
-    "auto": Recipe((WORD_SVM, CHARACTER_SVM, AUTO_CNN), tuned=True),
+    "auto": Recipe((WORD_SVM, CHARACTER_SVM, AUTO_CNN, EncoderSpec()), tuned=True),
     "nbsvm": Recipe((WORD_SVM, CHARACTER_SVM), tuned=True),
     "tfidf-lr": Recipe((TFIDF_LR,), published_share=0.1),
     "lsa-cnn": Recipe((LSA_CNN,)),

@@ -5,6 +5,7 @@ these fields. One left as None follows the model's recipe.
 """
 
 import math
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Integral, Real
@@ -20,6 +21,7 @@ from docsort.data.labels import Label
 MODELS = ("auto", "nbsvm", "tfidf-lr", "lsa-cnn", "kim-cnn", "scnn", "tscnn")
 METRICS = ("accuracy", "macro-f1")
 DEVICES = ("auto", "cpu", "gpu")
+EFFORTS = ("normal", "high")
 VECTORS = ("lsa", "random", "word2vec", "fasttext")
 
 Check = Callable[[str, Any], Any]
@@ -73,6 +75,20 @@ def _vectors(name: str, value: Any) -> str | Path:
     return Path(value)
 
 
+def _encoder(name: str, value: Any) -> str | Path:
+    """A folder wins over a name on the hub that is spelled alike."""
+    if value in ("auto", "none"):
+        return str(value)
+    if isinstance(value, str | Path) and value and Path(value).is_dir():
+        return Path(value)
+    if not (isinstance(value, str) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*(@[\w.-]+)?", value)):
+        raise InputError(
+            f"{name} must be auto, none, a folder or a name on Hugging Face, such as "
+            f"intfloat/e5-small-v2; there is no folder {value!r}."
+        )
+    return value
+
+
 def _windows(name: str, value: Any) -> tuple[int, ...]:
     if isinstance(value, str):
         sizes = [int(w) if w.isdecimal() else w for w in value.replace(",", " ").split()]
@@ -102,6 +118,19 @@ class Options:
         "Make every class weigh the same in training.",
         typed_as=str | None,
         check=_class_weight,
+    )
+    encoder: str | Path = option(
+        "none",
+        "auto|none|NAME|DIR",
+        "A pretrained sentence encoder for the model auto. It is downloaded once.",
+        typed_as=str,
+        check=_encoder,
+    )
+    effort: str = option(
+        "normal",
+        "|".join(EFFORTS),
+        "high lifts the limits on the tokens that an encoder reads and is tuned on.",
+        check=_one_of(EFFORTS),
     )
     vectors: str | Path | None = option(
         None,

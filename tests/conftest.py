@@ -10,6 +10,7 @@ from functools import cache
 
 import pytest
 from hypothesis import settings
+from tiny_encoder import write_encoder
 
 from docsort import TextClassifier, cli
 from docsort.data.dataset import SAMPLE_FILE
@@ -87,6 +88,12 @@ def saved(trained, tmp_path_factory):
         return path
 
     return save
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a made-up encoder. Do not change it."""
+    return write_encoder(tmp_path_factory.mktemp("tiny"))
 
 
 @dataclass

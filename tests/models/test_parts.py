@@ -129,8 +129,16 @@ EXAMPLES = {
 }
 
 
-@pytest.fixture(params=[*EXAMPLES, "vowels"])
+@pytest.fixture(scope="module")
+def encoder_part(tiny_encoder, tickets):
+    model = docsort.TextClassifier(encoder=tiny_encoder).fit(tickets[0][:60], tickets[1][:60])
+    return model.classifier_.parts[-1]
+
+
+@pytest.fixture(params=[*EXAMPLES, "encoder", "vowels"])
 def part(request, trained):
+    if request.param == "encoder":
+        return request.getfixturevalue("encoder_part")
     if request.param == "vowels":
         return request.getfixturevalue("with_vowels").classifier_.parts[1]
     model, place = EXAMPLES[request.param]
@@ -141,8 +149,9 @@ def logits(part, texts=TEXTS):
     return part.forward(Documents(texts)).logits
 
 
-def test_every_kind_and_every_recipe_is_covered(trained):
-    assert {trained(m).classifier_.parts[i].kind for m, i in EXAMPLES.values()} == set(PARTS)
+def test_every_kind_and_every_recipe_is_covered(trained, encoder_part):
+    parts = [encoder_part, *(trained(m).classifier_.parts[i] for m, i in EXAMPLES.values())]
+    assert {part.kind for part in parts} == set(PARTS)
     assert tuple(RECIPES) == MODELS
 
 
@@ -188,7 +197,9 @@ def test_the_keras_graph_gives_the_same_logits(part):
     model = keras.Model(list(inputs.values()), part.keras_logits(inputs))
     set_weights(model, {f"{part.name}_{name}": held for name, held in part.state()[1].items()})
     arrays = part.featurizer.keras_inputs(Documents(TEXTS))
-    np.testing.assert_allclose(model([arrays[name] for name in inputs]), logits(part), atol=1e-4)
+    found = model([arrays[name] for name in inputs])
+    # In 8 bits, the last bit of a float can decide which way an activation is rounded.
+    np.testing.assert_allclose(found, logits(part), atol=0.05 if part.quantized else 1e-4)
 
 
 def test_a_new_kind_is_trained_saved_loaded_and_explained(with_vowels, tmp_path):

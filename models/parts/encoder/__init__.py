@@ -1,0 +1,1 @@
+"""A pretrained, BERT-shaped sentence encoder with a linear head."""

@@ -1,0 +1,76 @@
+"""How to train an encoder part."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from docsort.common.messages import log
+from docsort.models.parts.base import PartSpec, PartTrainer
+from docsort.models.settings import Settings
+
+if TYPE_CHECKING:
+    from docsort.models.training.job import Job
+
+WINDOW = 128  # Tokens.
+_BYTES_A_TOKEN = 4
+
+
+@dataclass(frozen=True)
+class Budget:
+    """In tokens, so that the same rows and seed give the same model on any machine's clock."""
+
+    labelled: float  # With more in the labelled rows, `auto` does without an encoder.
+    unlabelled: int  # A sample of this size is read.
+    tuning: float  # In all the epochs of one run.
+    most_windows: int  # Of one document.
+    trials: int  # The most runs of tuning whose held-out rows judge it.
+
+
+BUDGETS = {
+    "normal": Budget(600_000, 150_000, 50_000, most_windows=4, trials=2),
+    "high": Budget(math.inf, 2_000_000, math.inf, most_windows=8, trials=5),
+}
+
+
+@dataclass(frozen=True)
+class EncoderSpec(PartSpec):
+    encoder: str | Path = Settings.encoder
+    effort: str = Settings.effort
+    device: str = Settings.device
+
+    @property
+    def budget(self) -> Budget:
+        return BUDGETS[self.effort]
+
+    def trainer(self, job: "Job") -> PartTrainer | None:
+        if self.encoder == "none":
+            return None
+        from docsort.models.parts.encoder.hub import UnavailableError, load_encoder
+        from docsort.models.parts.encoder.trainer import EncoderTrainer
+
+        try:
+            checkpoint = load_encoder(self.encoder, job.documents.texts)
+        except UnavailableError as error:
+            if self.encoder != "auto":
+                raise
+            log.warning(f"{error} Going on without it, which is less accurate with few labels.")
+            return None
+        return EncoderTrainer(self, job, checkpoint)
+
+    def obstacle(self, job: "Job") -> str | None:
+        """Tokens are estimated, so that nothing is downloaded only to be left unused."""
+        if self.encoder != "auto":
+            return None
+        longest = self.budget.most_windows * WINDOW * _BYTES_A_TOKEN
+        texts = job.documents.texts[: len(job.targets)]
+        sizes = (min(len(text[:longest].encode(errors="replace")), longest) for text in texts)
+        if (tokens := sum(sizes) // _BYTES_A_TOKEN) > self.budget.labelled:
+            return (
+                f"the rows hold about {tokens:,} tokens, and an encoder reads more than "
+                f"{self.budget.labelled:,} only if it is named, or with --effort high"
+            )
+        return None
+
+    def reads(self) -> set[str]:
+        return {"encoder"} if self.encoder == "none" else super().reads() | {"unlabelled"}

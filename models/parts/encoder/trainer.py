@@ -1,0 +1,190 @@
+"""Train an encoder part: choose its head's options, and whether to tune it, on validation rows."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from docsort.common.messages import log
+from docsort.common.progress import track
+from docsort.features.vocabulary import Vocabulary
+from docsort.models.parts.base import OutOfFold, PartReport, PartTrainer, Weights
+from docsort.models.parts.encoder.architecture import quantize
+from docsort.models.parts.encoder.checkpoint import Checkpoint
+from docsort.models.parts.encoder.head import (
+    Head,
+    HeadOptions,
+    Vectors,
+    fit_head,
+    name_text,
+    shareable,
+)
+from docsort.models.parts.encoder.part import WORDS, EncoderPart, SubwordFeaturizer
+from docsort.models.parts.encoder.runtime import Runtime
+from docsort.models.parts.encoder.spec import WINDOW, EncoderSpec
+from docsort.models.parts.encoder.subwords import Windows
+from docsort.models.training.blending import fit_blend
+from docsort.models.training.job import Job
+
+if TYPE_CHECKING:
+    from docsort.models.parts.encoder.tuning import Tuner
+
+_PRIOR_GAIN = 1.0
+_PRIOR_SHARE = 8.0  # With few rows, it is far more often right than the n-grams are.
+_HIGH_COST = 16.0
+_ALTERNATIVES = (
+    *({"name_rows": rows} for rows in (0.0, 5.0)),
+    {"cost": _HIGH_COST},
+    {"unlabelled_weight": 0.0},
+)
+_EVIDENCE = 2.0  # The summed validation loss that it takes to overturn a prior choice.
+_FEWEST_ROWS_TO_TUNE, _FEWEST_A_CLASS_TO_TUNE = 96, 16
+_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 4
+_TOKENS_OF_A_SHORT_TEXT = 8
+_WORDS_TO_SHOW = 1000
+
+
+class _Encoded(NamedTuple):
+    runtime: Runtime
+    vectors: Vectors
+
+
+class EncoderTrainer(PartTrainer):
+    def __init__(self, spec: EncoderSpec, job: Job, checkpoint: Checkpoint) -> None:
+        self._spec, self._job, self._checkpoint = spec, job, checkpoint
+        self._subwords = replace(
+            checkpoint.subwords,
+            window=min(checkpoint.subwords.window, WINDOW),
+            most_windows=spec.budget.most_windows,
+        )
+        texts, size = job.documents.texts, len(job.targets)
+        self._windows = self._subwords.cut(texts[:size])
+        self._name_texts = list(map(name_text, job.classes))
+        self._names = self._subwords.cut(self._name_texts)
+        self._unlabelled = self._sample_unlabelled()
+        copy_ids = np.arange(size) if job.copy_keys is None else job.copy_keys
+        self._learned = shareable(job.targets, job.training_rows, copy_ids)
+        self._options, self._tuning = HeadOptions(), False
+        if job.targets.multilabel:
+            self._options = self._options._replace(cost=_HIGH_COST)
+        if not len(self._unlabelled.ids):
+            self._options = self._options._replace(unlabelled_weight=0.0)
+        log.info(f"Using the encoder {checkpoint.source}.")
+        self._frozen = self._encode(checkpoint.weights)
+
+    def cross_validate(self) -> OutOfFold:
+        folds = self._job.validation.folds
+        best = self._out_of_fold(self._options)
+        for change in _ALTERNATIVES if folds else ():
+            if (options := self._options._replace(**change)) == self._options:
+                continue
+            if self._loss(tried := self._out_of_fold(options)) < self._loss(best) - _EVIDENCE:
+                best, self._options = tried, options
+        tuned = self._try_tuning() if folds and self._worth_trying() else None
+        self._tuning = tuned is not None
+        return self._judged(best if tuned is None else tuned)
+
+    def fit_all(self) -> EncoderPart:
+        job = self._job
+        runtime, vectors = self._tune(job.training_rows) if self._tuning else self._frozen
+        head = self._head(vectors, job.training_rows, self._options)
+        words = Vocabulary.fit(job.words(WORDS, job.training_rows, hashed=False), _WORDS_TO_SHOW)
+        featurizer = SubwordFeaturizer(self._subwords, self._checkpoint.notice)
+        return EncoderPart("encoder", featurizer, runtime, head, words.words)
+
+    def report(self) -> PartReport:
+        epochs = self._plan(self._job.training_rows)[1] if self._tuning else 0
+        name_rows, cost, weight = self._options
+        choices = {"tuned epochs": epochs, "rows a name is worth": name_rows, "C": cost}
+        if len(self._unlabelled.ids):
+            choices["unlabelled rows"] = len(self._unlabelled.tokens) if weight else 0
+        return PartReport("encoder", choices)
+
+    def _sample_unlabelled(self) -> Windows:
+        job, budget = self._job, self._spec.budget.unlabelled
+        rows = np.arange(len(job.targets), len(job.documents))
+        rows = self._shuffled(rows[job.distinct(rows)])[: budget // _TOKENS_OF_A_SHORT_TEXT]
+        windows = self._subwords.cut([job.documents.texts[row] for row in rows.tolist()])
+        return windows.take(np.flatnonzero(windows.tokens.cumsum() <= budget))
+
+    def _encode(self, weights: Weights) -> _Encoded:
+        runtime = Runtime(self._checkpoint.architecture, quantize(weights))
+        every = self._windows, self._names, self._unlabelled
+        with track("Encoding the texts", sum(len(own.ids.values) for own in every)) as advance:
+            rows, names, unlabelled = (runtime.vectors(own, advance) for own in every)
+        names[[not text for text in self._name_texts]] = 0
+        return _Encoded(runtime, Vectors(rows, names, unlabelled))
+
+    def _head(self, vectors: Vectors, rows: np.ndarray, options: HeadOptions) -> Head:
+        return fit_head(vectors, self._job.targets, rows, self._learned, options)
+
+    def _held_out(self, vectors: Vectors, held: np.ndarray, options: HeadOptions) -> np.ndarray:
+        """The logits of the rows in the mask `held`, from a head that is fitted without them."""
+        return self._head(vectors, self._without(held), options).logits(vectors.rows[held])
+
+    def _without(self, held: np.ndarray) -> np.ndarray:
+        return self._job.training_rows[~held[self._job.training_rows]]
+
+    def _out_of_fold(self, options: HeadOptions) -> np.ndarray:
+        validation, vectors = self._job.validation, self._frozen.vectors
+        return validation.stack([self._held_out(vectors, f, options) for f in validation.folds])
+
+    def _judged(self, logits: np.ndarray) -> OutOfFold:
+        return OutOfFold(logits, _PRIOR_GAIN, _PRIOR_SHARE)
+
+    def _loss(self, logits: np.ndarray, held: np.ndarray | None = None) -> float:
+        """Summed over the validation rows, or those in the mask `held`, once it is calibrated."""
+        validation = self._job.validation
+        validation = validation if held is None else replace(validation, folds=[held])
+        return fit_blend(validation, [self._judged(logits)]).loss * len(logits)
+
+    def _worth_trying(self) -> bool:
+        """With fewer rows, the head alone does as well, and they cannot show otherwise."""
+        rows = len(self._plan(self._job.training_rows)[0])
+        return rows >= max(_FEWEST_ROWS_TO_TUNE, _FEWEST_A_CLASS_TO_TUNE * self._learned.sum())
+
+    def _try_tuning(self) -> np.ndarray | None:
+        """Out-of-fold logits of tuned encoders, unless the frozen one does better.
+
+        No row is scored by an encoder that was tuned on it. To need few runs, folds are joined,
+        so the frozen encoder is judged afresh on the same rows. It can stop after any run.
+        """
+        validation, lead = self._job.validation, 0.0
+        few = validation.given or len(validation.rows) <= len(self._job.targets) // 2
+        count = 1 if few else min(self._spec.budget.trials, len(validation.folds))
+        logits = np.zeros(self._job.targets.indicators.shape, np.float32)
+        for first in reversed(range(count)):
+            held = np.any(validation.folds[first::count], axis=0)
+            tuned = self._tune(self._without(held)).vectors
+            logits[held] = self._held_out(tuned, held, self._options)
+            rival = self._held_out(self._frozen.vectors, held, self._options)
+            lead += self._loss(rival, held) - self._loss(logits[held], held)
+            if lead < -_EVIDENCE:
+                return None
+        return logits[validation.rows]
+
+    def _tune(self, rows: np.ndarray) -> _Encoded:
+        chosen, epochs = self._plan(rows)
+        if not len(chosen):
+            return self._frozen
+        vectors = self._frozen.vectors.rows
+        return self._encode(self._tuner.tune(self._windows, vectors, chosen, epochs))
+
+    def _plan(self, rows: np.ndarray) -> tuple[np.ndarray, int]:
+        """As many of `rows` as the budget can tune on, and for how many epochs."""
+        budget, tokens = self._spec.budget.tuning, self._windows.tokens
+        rows = rows[~self._job.targets.indicators[rows][:, ~self._learned].any(axis=1)]
+        rows = self._shuffled(rows)
+        rows = rows[tokens[rows].cumsum() <= budget / _FEWEST_EPOCHS]
+        return rows, int(min(budget / max(tokens[rows].sum(), 1), _MOST_EPOCHS))
+
+    def _shuffled(self, rows: np.ndarray) -> np.ndarray:
+        return np.random.default_rng(self._job.settings.seed).permutation(rows)
+
+    @cached_property
+    def _tuner(self) -> "Tuner":
+        from docsort.models.parts.encoder.tuning import Tuner  # Imports Keras.
+
+        job = self._job
+        return Tuner(self._checkpoint, job.targets, self._spec.device, job.settings.seed)

@@ -1,0 +1,269 @@
+"""Training and using a model with an encoder. The tiny one's weights are random."""
+
+import json
+import shutil
+import zipfile
+from dataclasses import replace
+
+import keras
+import numpy as np
+import pytest
+from tiny_encoder import UNSEEN_WORDS
+
+import docsort
+import docsort.layers
+from docsort import TextClassifier
+from docsort.common.errors import InputError
+from docsort.features.documents import Documents
+from docsort.models.parts.encoder import spec, tuning
+from docsort.models.parts.encoder.head import name_text
+from docsort.models.parts.encoder.occlusion import occlusion
+from docsort.models.recipes import RECIPES, Recipe
+from docsort.models.settings import Settings
+from docsort.models.training.data import TrainingData
+from docsort.models.training.preparation import prepare_job
+
+ALONE = Recipe((spec.EncoderSpec(),), tuned=True)
+
+
+@pytest.fixture
+def fit(monkeypatch, tiny_encoder, tickets):
+    """Fit a model that has no other part, on the first 60 tickets unless told otherwise."""
+    monkeypatch.setitem(RECIPES, "auto", ALONE)
+
+    def fit_alone(texts=tickets[0][:60], labels=tickets[1][:60], class_weight=None, **given):
+        model = TextClassifier(encoder=tiny_encoder, class_weight=class_weight)
+        return model.fit(texts, labels, **given)
+
+    return fit_alone
+
+
+@pytest.fixture
+def trainer_for(tiny_encoder):
+    def make(texts, labels, **data):
+        job = prepare_job(Settings(), ALONE, TrainingData(texts, labels, **data))[0]
+        return spec.EncoderSpec(tiny_encoder).trainer(job), job
+
+    return make
+
+
+@pytest.fixture(scope="module")
+def blended(tiny_encoder, tickets):
+    return TextClassifier(encoder=tiny_encoder).fit(tickets[0][:60], tickets[1][:60])
+
+
+def part_of(model):
+    return model.classifier_.parts[-1]
+
+
+def test_the_saved_model_needs_neither_the_folder_nor_tensorflow(
+    tiny_encoder, tickets, table, run, python, tmp_path
+):
+    folder = shutil.copytree(tiny_encoder, tmp_path / "mine")
+    table("rows.csv", text=tickets[0][:70], label=tickets[1][:70])
+    parts = run("train", "--data", "rows.csv", "--encoder", folder, "--json").json["parts"]
+    assert (parts[-1]["name"], parts[-1]["weight"] > 0) == ("encoder", True)
+    shutil.rmtree(folder)
+    with zipfile.ZipFile(tmp_path / "model.keras") as archive:
+        members = {name: archive.read(name) for name in archive.namelist()}
+    (notice,) = (data.decode() for name, data in members.items() if "licence" in name)
+    assert "cc0-1.0" in notice
+    assert "Anyone may use these random numbers." in notice
+    assert not any(str(tmp_path).encode() in data for data in members.values())
+    script = (
+        "import docsort, json, sys; model = docsort.load('model.keras');"
+        "print(json.dumps([model.predict_proba(['a late parcel']).tolist(), list(sys.modules)]))"
+    )
+    found, modules = json.loads(python("-c", script).out)
+    assert not {"tensorflow", "keras", "huggingface_hub"} & set(modules)
+    assert found == docsort.load(tmp_path / "model.keras").predict_proba(["a late parcel"]).tolist()
+    explained = run("explain", "model.keras", "a late parcel").out
+    assert "leaving out" in explained
+
+
+def test_keras_loader_gives_the_same_labels(blended, tickets, tmp_path):
+    texts = [*tickets[0], "", " ".join(tickets[0][:30])]
+    blended.save(tmp_path / "m.keras")
+    expected = blended.predict_proba(texts)
+    assert (docsort.load(tmp_path / "m.keras").predict_proba(texts) == expected).all()
+    found = keras.models.load_model(tmp_path / "m.keras")(np.array(texts, object)).numpy()
+    assert (found.argmax(axis=1) == expected.argmax(axis=1)).mean() >= 0.995
+    np.testing.assert_allclose(found, expected, atol=0.02)
+
+
+def test_no_score_depends_on_its_batch(blended, tickets):
+    texts = [*tickets[0], " ".join(tickets[0][:30])]
+    together = blended.predict_proba(texts)
+    assert together.tolist() == [blended.predict_proba([text])[0].tolist() for text in texts]
+
+
+def test_real_words_are_known_though_no_row_has_them_and_noise_is_not(blended, trained):
+    texts = [" ".join(UNSEEN_WORDS), "violin", "zzqx qqzj", "90210 ???", "", "привет", "天気"]
+    assert blended.classifier_.score(texts).known.tolist() == [True, True] + [False] * 5
+    assert not trained("nbsvm").classifier_.score(texts[1:2]).known.any()
+
+
+def test_the_end_of_a_long_document_counts(fit):
+    openings = [f"hello {'please help me ' * (20 + i)}" for i in range(12)]
+    endings = ["giraffe " * 30, "violin " * 30]
+    texts = [opening + endings[i % 2] for i, opening in enumerate(openings)]
+    model = fit(texts, [0, 1] * 6)
+    assert model.predict(["please help me " * 200 + end for end in endings]).tolist() == [0, 1]
+
+
+def test_it_learns_and_its_explanations_point_at_the_cause(fit, tickets):
+    texts = [f"{text[:40]} {UNSEEN_WORDS[i % 2]}" for i, text in enumerate(tickets[0][:80])]
+    model = fit(texts, [0, 1] * 40)
+    first, second = model.explain([f"{tickets[0][99][:40]} {word}" for word in UNSEEN_WORDS])
+    assert (first["label"], second["label"], first["exact"]) == (0, 1, False)
+    assert "giraffe" in first["phrases"][0]["text"]
+    assert model.top_phrases(1)[1][0]["text"] == "violin"
+
+
+def test_occlusion_gives_what_is_left_over_to_the_words_that_matter():
+    def score(texts):
+        return np.array([min(text.count("a"), 1.5) - text.count("c") for text in texts])
+
+    values = occlusion("a b a c", np.array([[0, 1], [2, 3], [4, 5], [6, 7]]), 0.5, score)
+    np.testing.assert_allclose(values, [0.75, 0, 0.75, -1], atol=1e-6)
+
+
+def test_class_names_count_unless_the_rows_contradict_them(fit, tickets):
+    filler = [text[:30] for text in tickets[0][:8]]
+    model = fit(filler, UNSEEN_WORDS * 4)
+    assert model.predict(UNSEEN_WORDS).tolist() == UNSEEN_WORDS
+    texts = [f"{UNSEEN_WORDS[i % 2]} {'abcdefghijkl'[i]}" for i in range(12)]
+    assert fit(texts, UNSEEN_WORDS[::-1] * 6).predict(UNSEEN_WORDS).tolist() == UNSEEN_WORDS[::-1]
+    names = ["card_lostOrStolen", "sci.space", "B7", 3, "税"]
+    assert list(map(name_text, names)) == ["card lost Or Stolen", "sci space", "", "", "税"]
+
+
+@pytest.mark.parametrize("copies", [1, 5])
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_the_only_row_of_a_class_leaves_no_trace_in_the_weights(fit, tickets, copies, multilabel):
+    labels = [*tickets[1][:40], *["other"] * copies]
+    labels = [[label] for label in labels] if multilabel else labels
+    one, other = (
+        part_of(fit([*tickets[0][:40], *[secret] * copies], labels)).head
+        for secret in ("my giraffe is ill", "my violin is broken")
+    )
+    np.testing.assert_array_equal(one.kernel, other.kernel)
+
+
+def test_a_row_that_outweighs_its_class_leaves_no_trace_either(fit, tickets):
+    labels, weights = [*tickets[1][:40], "other", "other"], [1] * 41 + [100]
+    one, other = (
+        part_of(fit([*tickets[0][:41], secret], labels, sample_weight=weights)).head
+        for secret in ("my giraffe is ill", "my violin is broken")
+    )
+    np.testing.assert_array_equal(one.kernel, other.kernel)
+
+
+def test_with_one_row_a_class_the_names_decide(fit):
+    assert fit(["app", "want"], UNSEEN_WORDS).predict(UNSEEN_WORDS).tolist() == UNSEEN_WORDS
+    assert np.isfinite(fit(["app", "want"], [0, 1]).predict_proba(["app"])).all()
+
+
+def test_row_and_class_weights_move_the_scores(fit, tickets):
+    texts, labels = [f"violin {letter}" for letter in "abcdefghijklmnop"], [0, 1] * 8
+    rest = tickets[0][:16]
+    for favoured in 0, 1:
+        weights = [5 if label == favoured else 1 for label in labels] + [1] * 16
+        model = fit(texts + rest, labels + [2] * 16, sample_weight=weights)
+        assert model.predict(["violin"]).tolist() == [favoured]
+        model = fit(texts + rest, labels + [2] * 16, class_weight={favoured: 5})
+        assert model.predict(["violin"]).tolist() == [favoured]
+
+
+def test_multi_label(fit):
+    sets = [[], UNSEEN_WORDS[:1], UNSEEN_WORDS[1:], UNSEEN_WORDS] * 20
+    texts = [f"{' '.join(own)} {chr(97 + i % 26)} {i % 7}" for i, own in enumerate(sets)]
+    model = fit(texts, sets, unlabelled=["app", "want", "the app"])
+    assert model.predict(["giraffe x 1", "giraffe violin y 2", "z 3"]) == [sets[1], sets[3], []]
+
+
+def test_unlabelled_texts_join_a_word_to_a_class(fit):
+    texts = [f"{word} {letter}" for word in UNSEEN_WORDS for letter in "ab"]
+    joined = [f"{words} {i}" for words in ("giraffe app", "violin want") for i in range(10)]
+
+    def lead(**given):
+        return np.diff(fit(texts, [0, 0, 1, 1], **given).decision_function(["app", "want"]))[0]
+
+    assert lead(unlabelled=joined) > max(lead(), 0) + 1
+
+
+def test_tuning_is_judged_only_on_rows_that_it_has_not_seen(trainer_for, tickets, monkeypatch):
+    """The labels are random, and this schedule lets the encoder learn them by heart."""
+    monkeypatch.setattr(tuning, "_LEARNING_RATE", 0.003)
+    monkeypatch.setattr("docsort.models.parts.encoder.trainer._EVIDENCE", np.inf)
+    monkeypatch.setattr("docsort.models.parts.encoder.trainer._MOST_EPOCHS", 12)
+    monkeypatch.setitem(spec.BUDGETS, "normal", replace(spec.BUDGETS["normal"], tuning=np.inf))
+    texts, labels = tickets[0][:200], np.random.default_rng(0).integers(2, size=200)
+    trainer, job = trainer_for(texts, labels.tolist())
+    held_out = trainer.cross_validate().logits.argmax(axis=1) == labels[job.validation.rows]
+    part = trainer.fit_all()
+    seen = part.forward(Documents(texts)).logits.argmax(axis=1) == labels
+    assert trainer.report().choices["tuned epochs"] == 12
+    assert seen.mean() > 0.85
+    assert held_out.mean() < 0.62
+
+    frozen = trainer_for(texts[:20], labels[:20].tolist())[0].fit_all().runtime.weights
+    same = {n for n, held in part.runtime.weights.items() if (held[0] == frozen[n][0]).all()}
+    assert same == {"pieces", "positions"}
+    assert (trainer.fit_all().head.kernel == part.head.kernel).all()
+
+
+def test_tuning_that_does_harm_is_dropped_after_one_run(trainer_for, tagged, monkeypatch):
+    runs, tune = [], tuning.Tuner.tune
+
+    def ruin(self, windows, vectors, rows, epochs):
+        runs.append(rows)
+        weights = tune(self, windows, vectors, rows, epochs)
+        return weights | {"norm": [0 * array for array in weights["norm"]]}
+
+    monkeypatch.setattr(tuning.Tuner, "tune", ruin)
+    trainer, _ = trainer_for(tagged[0][:240], tagged[1][:240], validation_rows=80)
+    trainer.cross_validate()
+    assert (len(runs), runs[0].max() < 160) == (1, True)
+    assert trainer.report().choices["tuned epochs"] == 0
+
+
+def test_the_budget_bounds_tuning_and_auto(trainer_for, tickets, monkeypatch, notes):
+    small = replace(spec.BUDGETS["normal"], labelled=100, tuning=12_000)
+    monkeypatch.setitem(spec.BUDGETS, "normal", small)
+    tokens = []
+
+    def count(self, windows, vectors, rows, epochs):
+        tokens.append(windows.tokens[rows].sum() * epochs)
+        return self._pretrained
+
+    monkeypatch.setattr(tuning.Tuner, "tune", count)
+    trainer, _ = trainer_for(tickets[0], [label == "bug" for label in tickets[1]])
+    trainer.cross_validate(), trainer.fit_all()
+    assert len(tokens) == 3
+    assert 8000 < min(tokens) <= max(tokens) <= 12_000
+    model = TextClassifier(encoder="auto").fit(tickets[0][:40], tickets[1][:40])
+    assert part_of(model).kind == "linear"
+    assert "only if it is named, or with --effort high" in notes.text
+
+
+def test_options_that_do_nothing_say_so(tiny_encoder, tickets, notes):
+    TextClassifier("nbsvm", encoder=tiny_encoder).fit(tickets[0][:30], tickets[1][:30])
+    TextClassifier(encoder="none", effort="high").fit(tickets[0][:30], tickets[1][:30])
+    assert "--encoder has no effect on nbsvm" in notes.text
+    assert "--effort has no effect on auto" in notes.text
+
+
+@pytest.mark.parametrize("encoder", ["minilm", "./absent", "a/b/c", 3, "", None, __file__])
+def test_an_encoder_that_is_no_name_or_folder_is_refused(encoder):
+    with pytest.raises(InputError, match="encoder must be auto, none, a folder or"):
+        Settings(encoder=encoder)
+
+
+def test_weights_of_the_wrong_kind_are_refused(blended):
+    part = part_of(blended)
+    config, weights = part.state()
+    bias, codes, scales = weights["0_qkv"]
+    for damaged in [bias, codes.astype("f"), scales], [bias, codes, 0 * scales]:
+        with pytest.raises(ValueError, match="8-bit codes"):
+            part.from_state("encoder", part.featurizer, config, weights | {"0_qkv": damaged}, 5)
