@@ -9,7 +9,6 @@ import numpy as np
 import tensorflow as tf
 
 from docsort.features.kernels.ragged import Ragged
-from docsort.features.kernels.sparse import sparse_times_dense
 from docsort.models.parts.cnn.architecture import Architecture
 from docsort.models.parts.cnn.fast.channel_optimizer import ChannelOptimizer
 from docsort.models.parts.cnn.fast.pooling import pool, table_gradient
@@ -71,16 +70,25 @@ def _learning(channel: ChannelOptimizer, ids: tf.Tensor, offsets: tf.Tensor) -> 
 def _differentiable(
     architecture: Architecture, ids: tf.Tensor, offsets: tf.Tensor
 ) -> Callable[..., Any]:
-    def outputs(table: np.ndarray, bias: np.ndarray, *documents: np.ndarray) -> Any:
-        return pool(architecture, table, Ragged(*documents), bias)
+    def outputs(table: np.ndarray, bias: np.ndarray, ids: np.ndarray, offsets: np.ndarray) -> Any:
+        return pool(architecture, table, Ragged(ids, offsets), bias)
 
     def gradients(
-        upstream: np.ndarray, ends: np.ndarray, vectors: np.ndarray, kernel: np.ndarray, *rest: Any
+        upstream: np.ndarray,
+        ends: np.ndarray,
+        vectors: np.ndarray,
+        kernel: np.ndarray,
+        ids: np.ndarray,
+        offsets: np.ndarray,
     ) -> Any:
         by_word, by_column, bias = table_gradient(
-            architecture, upstream, ends, Ragged(*rest), len(vectors)
+            architecture, upstream, ends, Ragged(ids, offsets), len(vectors)
         )
-        return sparse_times_dense(by_word, kernel), sparse_times_dense(by_column, vectors), bias
+        return (
+            by_word.to_matrix(len(kernel)) @ kernel,
+            by_column.to_matrix(len(vectors)) @ vectors,
+            bias,
+        )
 
     @tf.custom_gradient
     def forward(*weights: tf.Tensor) -> tuple[tf.Tensor, Callable[..., Any]]:
