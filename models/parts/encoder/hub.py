@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -102,8 +103,13 @@ def _fetch(source: Source, wanted: str) -> Path:
 
 
 def _download(source: Source, wanted: str) -> Path:
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url, snapshot_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, snapshot_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
+    from huggingface_hub.utils import tqdm
+
+    class NoBar(tqdm):
+        def __init__(self, *arguments: Any, **options: Any) -> None:
+            super().__init__(*arguments, **options | {"disable": True})
 
     name = source.repository
     try:  # Unlike a download, this is not tried again and again.
@@ -111,7 +117,11 @@ def _download(source: Source, wanted: str) -> Path:
         size = get_hf_file_metadata(url, timeout=_SECONDS_TO_ANSWER).size or 0
     except RemoteEntryNotFoundError as error:
         raise InputError(f"Cannot use the encoder {name}: it has no {wanted}.") from error
-    folder = Path(snapshot_download(name, revision=source.revision, allow_patterns=_SMALL_FILES))
+    folder = Path(
+        snapshot_download(
+            name, revision=source.revision, allow_patterns=_SMALL_FILES, tqdm_class=NoBar
+        )
+    )
     try:
         describe(folder)
     except ValueError as error:
@@ -121,4 +131,6 @@ def _download(source: Source, wanted: str) -> Path:
         f"Downloading the {'encoder' if wanted == WEIGHTS else 'vocabulary of'} {name} "
         f"({size / 1e6:,.1f} MB) from Hugging Face, once. None of your text is sent.",
     )
-    return Path(snapshot_download(name, revision=folder.name, allow_patterns=[TOKENIZER, wanted]))
+    for file in dict.fromkeys([TOKENIZER, wanted]):  # In a terminal, each shows its progress.
+        hf_hub_download(name, file, revision=folder.name)
+    return folder

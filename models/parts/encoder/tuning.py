@@ -66,10 +66,10 @@ class Tuner:
         )
         with self._placement(), track("Tuning the encoder", steps) as advance:
 
-            def before_step(step: int, logs: Any) -> None:
-                share = min((step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP)) / steps
-                optimizer.learning_rate = _LEARNING_RATE * min(share, 1)
+            def learning_rate(step: int, last_rate: float) -> float:
                 advance(1)
+                share = min((step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP)) / steps
+                return _LEARNING_RATE * min(share, 1)
 
             start = {
                 "centre": [np.eye(len(centre)), -centre],
@@ -77,11 +77,12 @@ class Tuner:
             }
             set_weights(self._model, self._pretrained | start)
             for variable in optimizer.variables:
-                variable.assign(keras.ops.zeros_like(variable))
+                variable.assign(keras.ops.zeros(variable.shape, variable.dtype))
             self._model.fit(
                 tf.data.Dataset.from_generator(examples, output_signature=signature),
-                steps_per_epoch=steps,
-                callbacks=[keras.callbacks.LambdaCallback(on_train_batch_begin=before_step)],
+                epochs=steps,  # On JAX, a callback can change the rate only between epochs.
+                steps_per_epoch=1,
+                callbacks=[keras.callbacks.LearningRateScheduler(learning_rate)],
                 shuffle=False,
                 verbose=0,
             )
