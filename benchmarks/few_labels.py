@@ -20,9 +20,12 @@ class Case(NamedTuple):
     corpus: str
     a_class: int = 0
     rows: int = 0
+    names_only: bool = False  # Whether the training texts are given without their labels.
 
     @property
     def labels(self) -> str:
+        if self.names_only:
+            return "none"
         if self.a_class:
             return f"{self.a_class} a class"
         return f"{self.rows} rows" if self.rows else "all"
@@ -49,13 +52,15 @@ CASES = (
     Case("massive_ja", 5),
     Case("clinc150"),
     Case("hwu64"),
+    Case("clinc150", names_only=True),
 )
 
 
 def measure(rows: Corpus, test: Corpus, **options: Any) -> dict[str, float]:
-    """The times are those of `fit` alone."""
+    """The times are those of `fit` alone. Given `classes`, it is not given the labels."""
+    labels = None if options.get("classes") else rows.labels
     cpu, wall = time.process_time(), time.perf_counter()
-    classifier = TextClassifier(**options).fit(rows.texts, rows.labels).classifier_
+    classifier = TextClassifier(**options).fit(rows.texts, labels).classifier_
     cpu, wall = time.process_time() - cpu, time.perf_counter() - wall
     summary = evaluate(classifier, test.texts, test.labels).summary()
     return {
@@ -74,13 +79,14 @@ def rows_of(
         train, test = read_split(corpora / case.corpus)
         test = test.take(np.random.default_rng(0).permutation(len(test))[:test_rows])
         draws = {seed: case.draw(train, seed) for seed in seeds}
-        plain = [measure(rows, test, encoder="none", random_state=s) for s, rows in draws.items()]
-        runs = [measure(rows, test, random_state=s, **options) for s, rows in draws.items()]
+        own = options | {"classes": np.unique(train.labels).tolist() if case.names_only else None}
+        runs = [measure(rows, test, random_state=s, **own) for s, rows in draws.items()]
+        plain = (measure(rows, test, encoder="none", random_state=s) for s, rows in draws.items())
         mean = {name: np.mean([run[name] for run in runs]) for name in runs[0]}
         yield [
             case.corpus,
             case.labels,
-            f"{np.mean([run['accuracy'] for run in plain]):.1f}",
+            "" if case.names_only else f"{np.mean([run['accuracy'] for run in plain]):.1f}",
             f"{mean['accuracy']:.1f}",
             ", ".join(f"{run['accuracy']:.1f}" for run in runs),
             f"{sum(run['tuned'] for run in runs)} of {len(runs)}",
@@ -93,7 +99,7 @@ def rows_of(
 if __name__ == "__main__":
     flags = parser(__doc__)
     flags.add_argument("--only", nargs="+", metavar="CORPUS")
-    flags.add_argument("--labels", choices=["few", "all"], help="by default, both")
+    flags.add_argument("--labels", choices=["none", "few", "all"], help="by default, each")
     flags.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2], help="one for each draw")
     flags.add_argument("--test-rows", type=int, default=2000)
     flags.add_argument("--encoder", default="auto")
@@ -104,7 +110,7 @@ if __name__ == "__main__":
         case
         for case in CASES
         if case.corpus in (given.only or [case.corpus])
-        and given.labels in (None, "all" if case.labels == "all" else "few")
+        and given.labels in (None, case.labels if case.labels in ("none", "all") else "few")
     ]
     options = {"encoder": given.encoder, "effort": given.effort}
     print_table(HEADINGS, rows_of(given.corpora, chosen, given.seeds, given.test_rows, **options))

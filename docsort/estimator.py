@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from docsort.arguments import as_texts, labelled_rows, training_data
 from docsort.common.console import showing_notes
 from docsort.common.defaults import TOP_PHRASES
+from docsort.common.errors import InputError
 from docsort.evaluation.scoring import evaluate
 from docsort.explanations import explain, top_phrases
 from docsort.modelfile.loading import read_classifier
@@ -57,10 +58,15 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
         Rows that share a value of `groups` stay on one side of every validation split. `unlabelled`
         texts teach a network more words, and better vectors for them. `validation_data`, a pair of
         texts and labels, makes every choice in place of held-out rows, and is not trained on.
+        With `classes` and an encoder, `y` may be None, and `X` is then unlabelled.
         """
         from docsort.models.training.fitting import fit_classifier
 
         settings = self.settings()
+        if y is None and settings.classes:
+            if any(given is not None for given in (groups, sample_weight, validation_data)):
+                raise InputError("groups, sample_weight and validation_data need labels in y.")
+            X, y, unlabelled = [], [], [*as_texts(X), *as_texts(unlabelled)]
         with showing_notes() if self.verbose else nullcontext():
             data = training_data(
                 X, y, groups, sample_weight, validation_data, unlabelled, self.exact_labels

@@ -32,7 +32,7 @@ class Split:
     fitted: Corpus
     test: Corpus
     unlabelled: Sequence[str]
-    origin: Origin
+    origin: Origin | None
     usable_rows: int  # Before any were held out.
 
 
@@ -65,6 +65,17 @@ def split_dataset(
     return Split(fitted, test, more, Origin.of(dataset, rows, given, held), len(rows))
 
 
+def split_without_labels(test: str | None, options: ReadOptions, unlabelled: str | None) -> Split:
+    """For a model that learns from its classes' names."""
+    rows = Corpus([], [], False, None, [], options)
+    dataset = Dataset(test=test, options=options)
+    given = dataset.test_rows() if test else None
+    if given and given.multilabel:
+        raise InputError("The test rows are multi-label, but names alone give one label a text.")
+    more = _unlabelled_texts(unlabelled, dataset, given or rows, rows) if unlabelled else []
+    return Split(rows, given or rows, more, None, 0)
+
+
 def row_groups(rows: Corpus) -> np.ndarray:
     """A number for each row, shared by its copies and its group."""
     return group_ids(copy_keys(rows.texts).tolist(), rows.groups)
@@ -72,9 +83,10 @@ def row_groups(rows: Corpus) -> np.ndarray:
 
 def train(split: Split, settings: Settings, recipe: Recipe | None = None) -> Training:
     rows, test = split.fitted, split.test
+    classes = len(encode_labels(rows.labels)[0] if rows else settings.class_names)
     log.info(
         f"Training {settings.model} on {counted(len(rows), 'row')} of "
-        f"{len(encode_labels(rows.labels)[0]):,} {'labels' if rows.multilabel else 'classes'}, "
+        f"{classes:,} {'labels' if rows.multilabel else 'classes'}, "
         f"with {len(test):,} more to test on."
     )
     data = TrainingData(

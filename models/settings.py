@@ -6,6 +6,7 @@ these fields. One left as None follows the model's recipe.
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
 from numbers import Integral, Real
@@ -14,8 +15,9 @@ from typing import Any
 
 from docsort.common.defaults import LONGEST_WINDOW, NDM_ZERO_RATE
 from docsort.common.errors import InputError
+from docsort.common.messages import listing
 from docsort.common.options import declaration, option
-from docsort.data.labels import Label
+from docsort.data.labels import Label, label_key
 
 # The keys of `RECIPES`, for --help, which should not wait for numba.
 MODELS = ("auto", "nbsvm", "tfidf-lr", "lsa-cnn", "kim-cnn", "scnn", "tscnn")
@@ -89,6 +91,23 @@ def _encoder(name: str, value: Any) -> str | Path:
     return value
 
 
+def _classes(name: str, value: Any) -> dict[Label, str]:
+    pairs: list[tuple[Any, Any]] = []
+    if isinstance(value, str | Path):
+        from docsort.data.read.classes import read_classes
+
+        pairs += read_classes(Path(value))
+    elif isinstance(value, Iterable):
+        pairs += value.items() if isinstance(value, Mapping) else ((label, "") for label in value)
+    pairs = [(label.item() if hasattr(label, "item") else label, text) for label, text in pairs]
+    if not pairs or not all(isinstance(a, Label) and isinstance(b, str) for a, b in pairs):
+        raise InputError(f"{name} must give some names, or names and their descriptions.")
+    counts = Counter(label_key(label) for label, _ in pairs)
+    if repeated := [label for label, _ in pairs if counts[label_key(label)] > 1]:
+        raise InputError(f"{name} gives a class more than once: {listing(repeated)}.")
+    return dict(pairs)
+
+
 def _windows(name: str, value: Any) -> tuple[int, ...]:
     if isinstance(value, str):
         sizes = [int(w) if w.isdecimal() else w for w in value.replace(",", " ").split()]
@@ -131,6 +150,13 @@ class Options:
         "|".join(EFFORTS),
         "high lifts the limits on the tokens that an encoder reads and is tuned on.",
         check=_one_of(EFFORTS),
+    )
+    classes: str | Path | Sequence[Label] | Mapping[Label, str] | None = option(
+        None,
+        "FILE",
+        "Class names, or names and descriptions, for an encoder. They are enough to train on.",
+        typed_as=str | None,
+        check=_classes,
     )
     vectors: str | Path | None = option(
         None,
@@ -200,6 +226,11 @@ class Settings(Options):
             value, check = getattr(self, field.name), declaration(field).check
             if check and not (value is None and field.default is None):
                 setattr(self, field.name, check(field.name, value))
+
+    @property
+    def class_names(self) -> list[Label]:
+        """Those that `classes` gives."""
+        return list(self.classes) if isinstance(self.classes, Mapping) else []
 
     def for_parts(self) -> dict[str, Any]:
         """The options that differ from their defaults, less those that every model reads."""

@@ -21,7 +21,7 @@ def train(
     data: Data = None,
     test: Test = None,
     unlabelled: Annotated[
-        str | None, option("PATH", "Texts without labels, for a network's words and vectors.")
+        str | None, option("PATH", "Texts without labels, for an encoder, and a network's words.")
     ] = None,
     out: Annotated[Path, option("FILE", "The .keras file to write.")] = options.DEFAULT_MODEL,
     test_size: Annotated[
@@ -51,13 +51,19 @@ def train(
     dataset = Dataset(data or SAMPLE, test, reading, corpora_dir)
     check_model_path(out)
     check_writable(out, dataset.paths)
-    if dataset.is_sample:
+    names_only = bool(settings.classes and not data)
+    if dataset.is_sample and not names_only:
         log.info("Using the bundled sample of model-written tickets. --data names your own file.")
     if settings.device == "cpu":
         hide_gpus()
     if folds and test_size is None:
         test_size = 0
-    split = workflow.split_dataset(dataset, settings.seed, test_size, unlabelled)
+    if not names_only:
+        split = workflow.split_dataset(dataset, settings.seed, test_size, unlabelled)
+    elif folds or test_size:
+        raise InputError("--folds and --test-size need labelled rows. Give them with --data.")
+    else:
+        split = workflow.split_without_labels(test, reading, unlabelled)
     if seeds > 1 and not (split.test or folds):
         raise InputError("--seeds needs rows to score. Give --test, --folds or a --test-size.")
     if min_confidence is not None and not split.test:

@@ -14,7 +14,7 @@ from docsort.models.settings import Settings
 from docsort.models.training.blending import BlendFit, select_parts
 from docsort.models.training.data import TrainingData
 from docsort.models.training.job import Job
-from docsort.models.training.preparation import prepare_job
+from docsort.models.training.preparation import prepare_job, prepare_job_without_labels
 from docsort.models.training.thresholds import fit_policy
 
 
@@ -32,7 +32,15 @@ def fit_classifier(
     given |= {"callbacks": True} if callbacks else {}
     if not any("unlabelled" in spec.reads() for spec in specs):
         data = replace(data, unlabelled=())
-    job, classes, record = prepare_job(settings, recipe, data, callbacks)
+    if settings.classes and not data.texts:
+        if not (specs := [spec for spec in specs if "classes" in spec.reads()]):
+            raise InputError(
+                "Only an encoder can learn from class names alone. Pass --encoder auto with the "
+                "model auto, or give labelled rows."
+            )
+        job, classes, record = prepare_job_without_labels(settings, data.unlabelled)
+    else:
+        job, classes, record = prepare_job(settings, recipe, data, callbacks)
     warn_of_unused(given, specs, job)
 
     trainers, kept, fit = cross_validate(specs, job)

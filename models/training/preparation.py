@@ -9,6 +9,7 @@ import numpy as np
 from docsort.common.errors import InputError
 from docsort.common.messages import log
 from docsort.data.labels import Label
+from docsort.data.limits import MAX_CLASSES
 from docsort.data.splits import group_ids, text_key
 from docsort.features.copies import Fingerprints, copy_keys
 from docsort.features.documents import Documents
@@ -59,6 +60,23 @@ def prepare_job(
         text_columns=data.text_columns,
         fingerprints=Fingerprints.of(own_keys, data.groups),
     )
+    return job, classes, record
+
+
+def prepare_job_without_labels(
+    settings: Settings, unlabelled: Sequence[str]
+) -> tuple[Job, list[Label], TrainingRecord]:
+    """As `prepare_job`, for the classes that `settings` names."""
+    classes = settings.class_names
+    if not 2 <= len(classes) <= MAX_CLASSES:
+        raise InputError(
+            f"Without labelled rows, --classes must name 2 to {MAX_CLASSES:,} classes."
+        )
+    targets, documents = Targets.of(np.zeros((0, len(classes)), bool)), Documents(unlabelled)
+    validation, keys = Validation(targets, []), copy_keys(documents)
+    job = Job(settings, documents, targets, np.empty(0, int), validation, keys, classes=classes)
+    fingerprints = Fingerprints.of(keys[:0], None)
+    record = TrainingRecord(asdict(settings), [0] * len(classes), fingerprints=fingerprints)
     return job, classes, record
 
 

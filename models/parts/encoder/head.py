@@ -4,7 +4,6 @@ It starts as linear discriminant analysis, in which a class's name counts as a f
 Logistic regression then moves it as far as the rows warrant.
 """
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -12,7 +11,6 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
-from docsort.data.labels import Label
 from docsort.models.parts.encoder.runtime import unit
 from docsort.models.policy import to_probabilities
 from docsort.models.targets import Targets
@@ -23,7 +21,6 @@ _LARGEST_SHARE = 0.85
 _MOST_ITERATIONS = 40
 _SELF_TRAINING_ROUNDS = 2
 _SHARPNESS = 2.0
-_NAME_BREAK = re.compile(r"[\s_./:|-]+|(?<=[a-z])(?=[A-Z])")
 
 
 class Head(NamedTuple):
@@ -54,12 +51,6 @@ class Vectors:
         """How each name differs from the others."""
         named = self.names.any(axis=1, keepdims=True)
         return unit(self.names - self.names.sum(axis=0) / max(int(named.sum()), 1)) * named
-
-
-def name_text(label: Label) -> str:
-    """A class's name as words, or nothing for a number or a code such as "B7"."""
-    words = _NAME_BREAK.sub(" ", str(label)).strip()
-    return words if len("".join(filter(str.isalpha, words)).encode()) > 1 else ""
 
 
 def shareable(targets: Targets, rows: np.ndarray, copy_ids: np.ndarray) -> np.ndarray:

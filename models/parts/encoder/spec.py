@@ -1,11 +1,13 @@
 """How to train an encoder part."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from docsort.common.messages import log
+from docsort.data.labels import Label
 from docsort.models.parts.base import PartSpec, PartTrainer
 from docsort.models.settings import Settings
 
@@ -37,6 +39,7 @@ BUDGETS = {
 class EncoderSpec(PartSpec):
     encoder: str | Path = Settings.encoder
     effort: str = Settings.effort
+    classes: Mapping[Label, str] | None = None  # Their descriptions.
     device: str = Settings.device
 
     @property
@@ -47,16 +50,22 @@ class EncoderSpec(PartSpec):
         if self.encoder == "none":
             return None
         from docsort.models.parts.encoder.hub import UnavailableError, load_encoder
+        from docsort.models.parts.encoder.names import class_texts
         from docsort.models.parts.encoder.trainer import EncoderTrainer
 
+        names = class_texts(job.classes, self.classes or {}, needed=not len(job.targets))
         try:
-            checkpoint = load_encoder(self.encoder, job.documents.texts)
+            checkpoint = load_encoder(self.encoder, job.documents.texts or names)
         except UnavailableError as error:
-            if self.encoder != "auto":
+            if self.encoder != "auto" or not len(job.targets):
                 raise
             log.warning(f"{error} Going on without it, which is less accurate with few labels.")
             return None
-        return EncoderTrainer(self, job, checkpoint)
+        trainer = EncoderTrainer(self, job, checkpoint, names)
+        if not (trainer.learned.any() or any(names)):
+            log.warning("The encoder is left out: it needs two rows of a class, or names in words.")
+            return None
+        return trainer
 
     def obstacle(self, job: "Job") -> str | None:
         """Tokens are estimated, so that nothing is downloaded only to be left unused."""

@@ -17,7 +17,6 @@ from docsort.models.parts.encoder.head import (
     HeadOptions,
     Vectors,
     fit_head,
-    name_text,
     shareable,
 )
 from docsort.models.parts.encoder.part import WORDS, EncoderPart, SubwordFeaturizer
@@ -51,7 +50,9 @@ class _Encoded(NamedTuple):
 
 
 class EncoderTrainer(PartTrainer):
-    def __init__(self, spec: EncoderSpec, job: Job, checkpoint: Checkpoint) -> None:
+    def __init__(
+        self, spec: EncoderSpec, job: Job, checkpoint: Checkpoint, names: list[str]
+    ) -> None:
         self._spec, self._job, self._checkpoint = spec, job, checkpoint
         self._subwords = replace(
             checkpoint.subwords,
@@ -60,11 +61,12 @@ class EncoderTrainer(PartTrainer):
         )
         texts, size = job.documents.texts, len(job.targets)
         self._windows = self._subwords.cut(texts[:size])
-        self._name_texts = list(map(name_text, job.classes))
+        self._name_texts = names
         self._names = self._subwords.cut(self._name_texts)
         self._unlabelled = self._sample_unlabelled()
         copy_ids = np.arange(size) if job.copy_keys is None else job.copy_keys
-        self._learned = shareable(job.targets, job.training_rows, copy_ids)
+        # The classes that it learns from their rows. The others have only their names.
+        self.learned = shareable(job.targets, job.training_rows, copy_ids)
         self._options, self._tuning = HeadOptions(), False
         if job.targets.multilabel:
             self._options = self._options._replace(cost=_HIGH_COST)
@@ -117,7 +119,7 @@ class EncoderTrainer(PartTrainer):
         return _Encoded(runtime, Vectors(rows, names, unlabelled))
 
     def _head(self, vectors: Vectors, rows: np.ndarray, options: HeadOptions) -> Head:
-        return fit_head(vectors, self._job.targets, rows, self._learned, options)
+        return fit_head(vectors, self._job.targets, rows, self.learned, options)
 
     def _held_out(self, vectors: Vectors, held: np.ndarray, options: HeadOptions) -> np.ndarray:
         """The logits of the rows in the mask `held`, from a head that is fitted without them."""
@@ -142,7 +144,7 @@ class EncoderTrainer(PartTrainer):
     def _worth_trying(self) -> bool:
         """With fewer rows, the head alone does as well, and they cannot show otherwise."""
         rows = len(self._plan(self._job.training_rows)[0])
-        return rows >= max(_FEWEST_ROWS_TO_TUNE, _FEWEST_A_CLASS_TO_TUNE * self._learned.sum())
+        return rows >= max(_FEWEST_ROWS_TO_TUNE, _FEWEST_A_CLASS_TO_TUNE * self.learned.sum())
 
     def _try_tuning(self) -> np.ndarray | None:
         """Out-of-fold logits of tuned encoders, unless the frozen one does better.
@@ -174,7 +176,7 @@ class EncoderTrainer(PartTrainer):
     def _plan(self, rows: np.ndarray) -> tuple[np.ndarray, int]:
         """As many of `rows` as the budget can tune on, and for how many epochs."""
         budget, tokens = self._spec.budget.tuning, self._windows.tokens
-        rows = rows[~self._job.targets.indicators[rows][:, ~self._learned].any(axis=1)]
+        rows = rows[~self._job.targets.indicators[rows][:, ~self.learned].any(axis=1)]
         rows = self._shuffled(rows)
         rows = rows[tokens[rows].cumsum() <= budget / _FEWEST_EPOCHS]
         return rows, int(min(budget / max(tokens[rows].sum(), 1), _MOST_EPOCHS))
