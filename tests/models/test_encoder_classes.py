@@ -33,6 +33,12 @@ def test_descriptions_stand_in_for_names_that_are_codes(tiny_encoder, table):
         TextClassifier(encoder=tiny_encoder, classes=["B7", "A1"]).fit([], None)
 
 
+def test_one_code_among_names_is_read_as_it_is(tiny_encoder, notes):
+    model = TextClassifier(encoder=tiny_encoder, classes=["giraffe", "violin", "w2"]).fit([], None)
+    assert model.predict(["w2", "violin"]).tolist() == ["w2", "violin"]
+    assert "'w2' are not words" in notes.text
+
+
 def test_descriptions_add_to_labelled_rows(tiny_encoder, notes):
     def log_odds(classes):
         model = TextClassifier(encoder=tiny_encoder, classes=classes)

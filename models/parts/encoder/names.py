@@ -14,7 +14,7 @@ _NAME_BREAK = re.compile(r"[\s_./:|-]+|(?<=[a-z])(?=[A-Z])")
 def class_texts(
     classes: Sequence[Label], descriptions: Mapping[Label, str], needed: bool
 ) -> list[str]:
-    """Each class's name and description. If they are `needed`, none may be empty."""
+    """Each class's name and description. If they are `needed`, a few codes are read too."""
     every, columns = match_labels(list(classes), list(descriptions))
     if unknown := every[len(classes) :]:
         log.warning(
@@ -25,10 +25,14 @@ def class_texts(
         ": ".join(filter(None, [name_text(label), described.get(column, "").strip()]))
         for column, label in enumerate(classes)
     ]
-    if needed and not all(texts):
-        codes = [label for label, text in zip(classes, texts, strict=True) if not text]
-        raise InputError(f"The names {listing(codes)} are not words. Describe them in --classes.")
-    return texts
+    if not needed or all(texts):
+        return texts
+    codes = [label for label, text in zip(classes, texts, strict=True) if not text]
+    message = f"The names {listing(codes)} are not words. Describe them in --classes."
+    if len(codes) > len(classes) / 2:
+        raise InputError(message)
+    log.warning(message)
+    return [text or str(label) for label, text in zip(classes, texts, strict=True)]
 
 
 def name_text(label: Label) -> str:
