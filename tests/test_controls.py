@@ -44,7 +44,8 @@ class Spy(keras.callbacks.Callback):
 
 
 def test_every_option_reaches_some_part():
-    read = set().union(*(spec.reads() for recipe in RECIPES.values() for spec in recipe.parts))
+    specs = [spec for recipe in RECIPES.values() for spec in recipe.parts]
+    read = set().union(*(spec.with_options({"encoder": "auto"}).reads() for spec in specs))
     assert {field.name for field in fields(Options)} - GENERAL <= read
 
 

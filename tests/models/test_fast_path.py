@@ -19,6 +19,7 @@ from docsort.models.parts.cnn.layouts import layer_name, pack
 from docsort.models.parts.cnn.loop import start_loop
 from docsort.models.parts.cnn.network import Network
 from docsort.models.parts.cnn.objective import keras_optimizer
+from docsort.models.parts.cnn.spec import CnnSpec
 from docsort.models.recipes import RECIPES
 from docsort.models.targets import Targets
 
@@ -29,7 +30,7 @@ NETWORKS = ["lsa-cnn", "kim-cnn", "scnn", "auto"]  # tscnn is scnn on fewer word
 
 @pytest.fixture(params=NETWORKS)
 def recipe(request):
-    return RECIPES[request.param].parts[-1]
+    return next(spec for spec in RECIPES[request.param].parts if isinstance(spec, CnnSpec))
 
 
 @pytest.fixture
