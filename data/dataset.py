@@ -1,4 +1,7 @@
-"""What `--data` and `--test` stand for."""
+"""What `--data` and `--test` stand for.
+
+Loading a model imports this, so the readers are imported only when they are used.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,12 +11,9 @@ from typing import Any
 
 from docsort.common.errors import InputError
 from docsort.data.corpora.downloads import DOWNLOADS
-from docsort.data.corpora.named import read_named
 from docsort.data.corpus import Corpus
 from docsort.data.options import ReadOptions
 from docsort.data.paths import absolute_path, relative_path
-from docsort.data.read.folders import locate
-from docsort.data.read.labelled import read_corpus
 
 SAMPLE = "sample"
 SAMPLE_FILE = Path(__file__).with_name("sample.csv")
@@ -80,9 +80,11 @@ class Dataset:
     def training_rows(self, prefer: ReadOptions | None = None) -> Corpus:
         if self.is_corpus:
             return self._named[0]
-        return read_corpus([train for train, _ in self._parts()], self.options, prefer=prefer)
+        return self._read([train for train, _ in self._parts()], prefer)
 
     def test_rows(self, prefer: ReadOptions | None = None) -> Corpus | None:
+        from docsort.data.read.folders import locate
+
         if self.test:
             only, test = locate(self.test)
             paths = [test or only]
@@ -90,25 +92,33 @@ class Dataset:
             return self._named[1]
         else:
             paths = [test for _, test in self._parts() if test]
-        return read_corpus(paths, self.options, prefer=prefer, test=True) if paths else None
+        return self._read(paths, prefer, test=True) if paths else None
 
     def rows_to_score(self, prefer: ReadOptions | None = None) -> Corpus:
         """The test rows of each source that has some, and all the rows of the others."""
         if self.is_corpus:
             return self._named[1]
-        paths = [test or only for only, test in self._parts()]
-        return read_corpus(paths, self.options, prefer=prefer)
+        return self._read([test or only for only, test in self._parts()], prefer)
+
+    def _read(self, paths: list[Path], prefer: ReadOptions | None, test: bool = False) -> Corpus:
+        from docsort.data.read.labelled import read_corpus
+
+        return read_corpus(paths, self.options, prefer=prefer, test=test)
 
     def _is_named(self, name: str) -> bool:
         return name in DOWNLOADS and bool(self.corpora_dir or not Path(name).exists())
 
     def _parts(self) -> list[tuple[Path, Path | None]]:
+        from docsort.data.read.folders import locate
+
         for name in filter(self._is_named, self.sources):
             raise InputError(f"The corpus {name} cannot be joined to other data. Pass it alone.")
         return [locate(SAMPLE_FILE if _is_sample(name) else name) for name in self.sources]
 
     @cached_property
     def _named(self) -> tuple[Corpus, Corpus]:
+        from docsort.data.corpora.named import read_named
+
         return read_named(self.name, self.corpora_dir)
 
 

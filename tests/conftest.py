@@ -131,8 +131,9 @@ def run(tmp_path, monkeypatch, capfd):
 
 
 @pytest.fixture
-def python(tmp_path):
+def python(tmp_path, monkeypatch):
     """Run a new Python process in the test's folder."""
+    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL", raising=False)  # Importing JAX sets it.
 
     def run_python(*arguments, stdin="", **environment):
         done = subprocess.run(

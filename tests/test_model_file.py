@@ -25,7 +25,7 @@ import numpy as np
 import docsort
 texts, paths = {TEXTS!a}, sys.argv[1:]
 fast = [docsort.load(path).predict_proba(texts).tolist() for path in paths]
-assert "tensorflow" not in sys.modules and "keras" not in sys.modules
+assert not {{"tensorflow", "keras", "onnxruntime", "polars"}} & set(sys.modules)
 import keras, docsort.layers
 models = [keras.models.load_model(path, safe_mode=True) for path in paths]
 slow = [model.predict(np.array(texts, dtype=object), verbose=0).tolist() for model in models]

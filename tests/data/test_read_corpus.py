@@ -159,8 +159,8 @@ def test_a_missing_file_is_refused(tmp_path):
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(st.lists(st.text('ab é,;|"\n\r\t'), min_size=1, max_size=8), st.sampled_from(",;\t"))
 def test_what_a_csv_writer_wrote_comes_back(tmp_path_factory, texts, separator):
-    # In a TSV file, quoted lines that each look like a whole row are rows.
-    assume(separator != "\t" or not any("\t" in t and ("\n" in t or "\r" in t) for t in texts))
+    # Quoted lines that each look like a whole row are rows in a TSV file, and refused in a CSV.
+    assume(not any(separator in t and ("\n" in t or "\r" in t) for t in texts))
     rows = [(f"x{text}", "a") for text in texts]
     path = tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("w", newline="", encoding="utf-8") as file:

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from docsort.models.parts.encoder.part import Head
 from docsort.models.parts.encoder.runtime import unit
 from docsort.models.policy import to_probabilities
 from docsort.models.targets import Targets
@@ -21,15 +22,6 @@ _LARGEST_SHARE = 0.85
 _MOST_ITERATIONS = 40
 _SELF_TRAINING_ROUNDS = 2
 _SHARPNESS = 2.0
-
-
-class Head(NamedTuple):
-    kernel: np.ndarray  # (width, classes)
-    bias: np.ndarray
-
-    def logits(self, vectors: np.ndarray) -> np.ndarray:
-        """Row by row, since one product's rounding would depend on the number of rows."""
-        return (vectors[:, None] @ self.kernel)[:, 0] + self.bias
 
 
 class HeadOptions(NamedTuple):

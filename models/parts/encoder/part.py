@@ -3,7 +3,7 @@
 import zlib
 from dataclasses import asdict, dataclass
 from functools import partial
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -21,13 +21,21 @@ from docsort.models.parts.base import (
     check_shapes,
 )
 from docsort.models.parts.encoder.architecture import Architecture
-from docsort.models.parts.encoder.head import Head
 from docsort.models.parts.encoder.occlusion import occlusion
 from docsort.models.parts.encoder.runtime import Runtime
 from docsort.models.parts.encoder.subwords import INPUTS, Subwords
 
 WORDS = Tokenizer(keep_symbols=True, keep_addresses=True)  # What explanations are given in.
 _LONGEST_DEFINITION = 1 << 27  # Bytes.
+
+
+class Head(NamedTuple):
+    kernel: np.ndarray  # (width, classes)
+    bias: np.ndarray
+
+    def logits(self, vectors: np.ndarray) -> np.ndarray:
+        """Row by row, since one product's rounding would depend on the number of rows."""
+        return (vectors[:, None] @ self.kernel)[:, 0] + self.bias
 
 
 @dataclass

@@ -12,14 +12,8 @@ from docsort.features.vocabulary import Vocabulary
 from docsort.models.parts.base import OutOfFold, PartReport, PartTrainer, Weights
 from docsort.models.parts.encoder.architecture import quantize
 from docsort.models.parts.encoder.checkpoint import Checkpoint
-from docsort.models.parts.encoder.head import (
-    Head,
-    HeadOptions,
-    Vectors,
-    fit_head,
-    shareable,
-)
-from docsort.models.parts.encoder.part import WORDS, EncoderPart, SubwordFeaturizer
+from docsort.models.parts.encoder.head import HeadOptions, Vectors, fit_head, shareable
+from docsort.models.parts.encoder.part import WORDS, EncoderPart, Head, SubwordFeaturizer
 from docsort.models.parts.encoder.runtime import Runtime
 from docsort.models.parts.encoder.spec import WINDOW, EncoderSpec
 from docsort.models.parts.encoder.subwords import Windows
