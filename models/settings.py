@@ -158,6 +158,9 @@ class Options:
         typed_as=str | None,
         check=_classes,
     )
+    strip_replies: bool = option(
+        False, "", "Ignore quoted replies and signatures.", check=lambda _, value: bool(value)
+    )
     vectors: str | Path | None = option(
         None,
         "KIND|FILE",
