@@ -26,6 +26,9 @@ class Corpus:
     options: ReadOptions
     left_out: dict[str, list[Place]] = field(default_factory=dict)  # Rows lacking "text", "label".
     weights: list[float] | None = None
+    dates: list[float] | None = None  # Seconds since 1970, in UTC.
+    chosen: list[bool] | None = None  # Whether docsort picked the row to label, and not at random.
+    unlabelled: list[str] = field(default_factory=list)  # Texts that no row gives a label.
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -51,4 +54,6 @@ class Corpus:
             groups=None if self.groups is None else pick(self.groups),
             rows=pick(self.rows),
             weights=self.weights and pick(self.weights),
+            dates=self.dates and pick(self.dates),
+            chosen=self.chosen and pick(self.chosen),
         )

@@ -7,13 +7,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from docsort.common.errors import InputError
 from docsort.data.corpora.downloads import DOWNLOADS
 from docsort.data.corpus import Corpus
 from docsort.data.options import ReadOptions
 from docsort.data.paths import absolute_path, relative_path
+
+if TYPE_CHECKING:
+    from docsort.data.read.table import Table
 
 SAMPLE = "sample"
 SAMPLE_FILE = Path(__file__).with_name("sample.csv")
@@ -81,6 +84,14 @@ class Dataset:
         if self.is_corpus:
             return self._named[0]
         return self._read([train for train, _ in self._parts()], prefer)
+
+    def training_table(self) -> "Table":
+        """The training rows, with all their columns."""
+        from docsort.data.read.table import Table, read_table
+
+        if self.is_corpus:
+            return Table.of(self._named[0])
+        return read_table([train for train, _ in self._parts()], self.options, needs_labels=True)
 
     def test_rows(self, prefer: ReadOptions | None = None) -> Corpus | None:
         from docsort.data.read.folders import locate

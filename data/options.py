@@ -5,6 +5,9 @@ from typing import Any
 
 from docsort.common.options import option
 
+# The fields that each name one column, which is read beside the texts and labels.
+SIDE_COLUMNS = ("group_column", "weight_column", "id_column", "date_column")
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -16,10 +19,20 @@ class ReadOptions:
     label_columns: tuple[str, ...] = option(
         (), "NAME", "The column of labels. Repeat for a list of labels.", flag="--label-column"
     )
+    file_column: str | None = option(
+        None, "NAME", "The column of documents' paths, which start from the table's folder."
+    )
     group_column: str | None = option(
         None, "NAME", "Rows that share a value here stay on one side of every split."
     )
     weight_column: str | None = option(None, "NAME", "How much each row counts in training.")
+    id_column: str | None = option(
+        None, "NAME", "A row of a later --data file corrects the row with the same value here."
+    )
+    date_column: str | None = option(None, "NAME", "Test and validate on the latest rows.")
+    day_first: bool | None = option(
+        None, "", "How to read dates such as 3/4/2021.", flag="--day-first/--month-first"
+    )
     label_separator: str | None = option(
         None, "TEXT", "Split each label cell on this: multi-label."
     )
@@ -31,6 +44,11 @@ class ReadOptions:
         "Keep labels as typed, or always merge those that differ in case or spaces.",
         flag="--exact-labels/--merge-labels",
     )
+
+    @property
+    def named_columns(self) -> list[str]:
+        sides = (getattr(self, name) for name in ("file_column", *SIDE_COLUMNS))
+        return [*self.text_columns, *self.label_columns, *filter(None, sides)]
 
     def to_json(self) -> dict[str, Any]:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}

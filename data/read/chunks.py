@@ -6,6 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from docsort.data.extract.document import Document
+
 CHUNK_ROWS = 10_000
 CHUNK_CHARS = 20_000_000
 
@@ -44,6 +46,7 @@ class Chunk:
     typed: bool  # False where the format has only text.
     escaped: bool = False  # Whether a text like a formula may have an apostrophe before it.
     number_formats: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # By column.
+    documents: Sequence[Document] = ()  # One for each row, where the texts came from files.
 
 
 def kind_of(value: Any, *, nested: bool = False) -> str:
@@ -89,3 +92,25 @@ def _frame(records: list[Sequence[Any]], schema: Schema) -> pl.DataFrame:
             for index, (name, dtype) in enumerate(schema.items())
         }
     )
+
+
+def common_schema(frames: Sequence[pl.DataFrame]) -> Schema:
+    """A column whose type differs between files holds Python objects, and so stays unchanged."""
+    schema: dict[str, Any] = {}
+    for frame in frames:
+        for name, dtype in frame.schema.items():
+            schema[name] = dtype if schema.get(name, dtype) == dtype else pl.Object
+    return schema
+
+
+def widen(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
+    own = frame.to_dict()
+
+    def column(name: str, dtype: Any) -> pl.Series:
+        if name not in own:
+            return pl.Series([None] * frame.height, dtype=dtype)
+        return (
+            own[name] if own[name].dtype == dtype else pl.Series(own[name].to_list(), dtype=dtype)
+        )
+
+    return pl.DataFrame({name: column(name, dtype) for name, dtype in schema.items()})

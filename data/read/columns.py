@@ -1,75 +1,89 @@
-"""Find the text, label, group and weight columns of a table."""
+"""Find a table's columns by name, and its column of texts."""
 
+import os
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import polars as pl
 
 from docsort.common.errors import InputError
 from docsort.common.messages import listing, log
-from docsort.data.labels import label_key
-from docsort.data.options import ReadOptions
+from docsort.data.formats import document_format, format_of
+from docsort.data.options import SIDE_COLUMNS, ReadOptions
 from docsort.data.read.names import LABEL_NAMES, OTHER_LABEL_NAMES, OTHER_TEXT_NAMES, name_key
 from docsort.data.read.own_output import OwnColumns, own_columns
 from docsort.data.read.request import Request
 from docsort.data.write.cells import cell_text
 
 _SAMPLE_ROWS = 2_000
-_NEVER_LABELS = {"confidence", "suggestion"}
+_SAMPLE_PATHS = 20
 
 
-def choose_columns(frame: pl.DataFrame, source: str, request: Request) -> ReadOptions:
-    """Fill in the columns: the user's, else the preferred ones, else those that are evident."""
-    options, prefer, head = request.options, request.prefer, _head(frame)
+def choose_columns(frame: pl.DataFrame, source: str, folder: Path, request: Request) -> ReadOptions:
+    """Fill in the columns: the user's, else the preferred ones, else evident texts.
+
+    Label columns that the user has not named are left for later, when every input has been seen.
+    """
+    options, prefer, head = request.options, request.prefer, head_of(frame)
     own = own_columns(head)
 
-    def resolve(given: Sequence[str], preferred: Sequence[str], flag: str) -> list[str]:
+    def given(names: Sequence[str], flag: str, *, needed: bool) -> tuple[str, ...]:
         if request.partial:
-            present = [name for name in given if _matches(frame, name)]
-            given = present or (() if flag == "--group-column" else given)
-        if given:
-            return list(dict.fromkeys(_require(frame, source, name, flag) for name in given))
-        found = [_users_column(frame, name, own) for name in preferred]
-        return [names[0] for names in found] if all(len(names) == 1 for names in found) else []
+            names = [name for name in names if matches(head, name)] or (names if needed else ())
+        return tuple(dict.fromkeys(require(head, source, name, flag) for name in names))
 
-    texts = resolve(options.text_columns, prefer.text_columns, "--text-column")
-    labels, groups, weights = [], [], []
+    found: dict[str, Any] = dict.fromkeys(SIDE_COLUMNS) | {"label_columns": ()}
     if request.labelled:
-        labels = resolve(options.label_columns, prefer.label_columns, "--label-column")
-        groups = resolve(_one(options.group_column), _one(prefer.group_column), "--group-column")
-        weights = resolve(_one(options.weight_column), [], "--weight-column")
-    if not texts:
-        found = _text_candidates(_without(head, [*labels, *groups, *weights, *own.all]))
-        texts = [_only(found, frame, source, "text")]
-    if request.labelled and not labels:
-        others = _without(head, [*texts, *groups, *weights, *own.all])
-        if own.predicted:
-            found = _truth_candidates(others, head[own.predicted[0]], source)
-        else:
-            found = _label_candidates(others)
-        labels = [_only(found, frame, source, "label")]
-    if both := [name for name in labels if name in texts]:
+        labels = given(options.label_columns, "--label-column", needed=not request.optional)
+        found["label_columns"] = labels
+        for side in SIDE_COLUMNS:
+            names = given(_one(getattr(options, side)), "--" + side.replace("_", "-"), needed=False)
+            found[side] = next(iter(names), None)
+        if prefer.group_column and not options.group_column:
+            found["group_column"] = next(iter(preferred(head, [prefer.group_column], own)), None)
+    taken = replace(options, text_columns=(), **found).named_columns
+    is_correction = request.corrects and found["id_column"]
+    texts = given(options.text_columns, "--text-column", needed=not is_correction)
+    files = given(_one(options.file_column), "--file-column", needed=not is_correction)
+    if not (texts or files):
+        texts = preferred(head, prefer.text_columns, own)
+        if texts or not called(head, {"text"}):
+            files = preferred(head, _one(prefer.file_column), own)
+    if is_correction and not (texts or files):  # Any other running text may be a reviewer's remark.
+        texts = preferred(head, ["text"], own)
+    elif not (texts or files):
+        others = without(head, [*taken, *own.all])
+        files = () if called(others, {"text"}) else _path_columns(others, folder)[:1]
+        texts = () if files else (only(_text_candidates(others), head, source, "text"),)
+    if both := [name for name in found["label_columns"] if name in texts]:
         raise InputError(
             f"{source}: column {both[0]!r} cannot be both text and label. "
             "Change --text-column or --label-column."
         )
-    if frame.width > 1:
-        label_note = f", labels from {listing(labels)}" if labels else ""
-        log.info(f"{source}: text from {listing(texts)}{label_note}.")
-    return replace(
-        options,
-        text_columns=tuple(texts),
-        label_columns=tuple(labels),
-        group_column=next(iter(groups), None),
-        weight_column=next(iter(weights), None),
-    )
+    chosen = replace(options, text_columns=texts, file_column=next(iter(files), None), **found)
+    if frame.width > 1 and not request.labelled:
+        log.info(f"{source}: {described(chosen)}.")
+    return chosen
 
 
-def _one(name: str | None) -> list[str]:
-    return [name] if name else []
+def described(columns: ReadOptions) -> str:
+    roles = {
+        "text": columns.text_columns,
+        "files": _one(columns.file_column),
+        "labels": columns.label_columns,
+    }
+    return ", ".join(f"{role} from {listing(names)}" for role, names in roles.items() if names)
 
 
-def _head(frame: pl.DataFrame) -> pl.DataFrame:
+def preferred(head: pl.DataFrame, names: Sequence[str], own: OwnColumns) -> tuple[str, ...]:
+    """Another table's columns in this one, if it has them all."""
+    found = [_users_column(head, name, own) for name in names]
+    return tuple(names[0] for names in found) if all(len(names) == 1 for names in found) else ()
+
+
+def head_of(frame: pl.DataFrame) -> pl.DataFrame:
     """The first rows, with a column of mixed values as text if most of them are."""
     columns = frame.head(_SAMPLE_ROWS).to_dict()
     for name, column in columns.items():
@@ -79,29 +93,29 @@ def _head(frame: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame(columns)
 
 
-def _without(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
+def without(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
     """`drop` would take a name such as "*" for a pattern."""
     return pl.DataFrame({column.name: column for column in frame if column.name not in names})
 
 
 def _users_column(frame: pl.DataFrame, name: str, own: OwnColumns) -> list[str]:
     """Where docsort's output has taken a column's name, the column has "input_" before it."""
-    found = _matches(frame, name)
+    found = matches(frame, name)
     if found and all(column in own.all for column in found):
-        found = _matches(frame, f"input_{name}")
+        found = matches(frame, f"input_{name}")
     return [column for column in found if column not in own.all]
 
 
-def _matches(frame: pl.DataFrame, name: str) -> list[str]:
-    return [name] if name in frame.columns else _called(frame, {name_key(name)})
+def matches(frame: pl.DataFrame, name: str) -> list[str]:
+    return [name] if name in frame.columns else called(frame, {name_key(name)})
 
 
-def _called(frame: pl.DataFrame, keys: set[str] | frozenset[str]) -> list[str]:
+def called(frame: pl.DataFrame, keys: set[str] | frozenset[str]) -> list[str]:
     return [column for column in frame.columns if name_key(column) in keys]
 
 
-def _require(frame: pl.DataFrame, source: str, name: str, flag: str) -> str:
-    found = _matches(frame, name)
+def require(frame: pl.DataFrame, source: str, name: str, flag: str) -> str:
+    found = matches(frame, name)
     if len(found) != 1:
         raise InputError(
             f"{source} has {'more than one' if found else 'no'} column {name!r}. "
@@ -110,7 +124,7 @@ def _require(frame: pl.DataFrame, source: str, name: str, flag: str) -> str:
     return found[0]
 
 
-def _only(found: list[str], frame: pl.DataFrame, source: str, role: str) -> str:
+def only(found: list[str], frame: pl.DataFrame, source: str, role: str) -> str:
     if len(found) == 1:
         return found[0]
     cause = f"could be {listing(found)}" if found else "is not evident"
@@ -120,17 +134,32 @@ def _only(found: list[str], frame: pl.DataFrame, source: str, role: str) -> str:
     )
 
 
+def _one(name: str | None) -> list[str]:
+    return [name] if name else []
+
+
+def _path_columns(sample: pl.DataFrame, folder: Path) -> tuple[str, ...]:
+    """The columns whose first cells mostly name documents that are there."""
+
+    def is_file(cell: Any) -> bool:
+        is_named = isinstance(cell, str) and (document_format(cell) or format_of(cell) == "text")
+        return bool(is_named) and os.path.isfile(folder / cell)  # noqa: PTH113 (It never raises.)
+
+    head = sample.head(_SAMPLE_PATHS)
+    return tuple(c.name for c in head if sum(map(is_file, c.to_list())) * 2 > head.height)
+
+
 def _text_candidates(sample: pl.DataFrame) -> list[str]:
-    if plain := _called(sample, {"text"}):
+    if plain := called(sample, {"text"}):
         return plain
-    labels = _called(sample, LABEL_NAMES | OTHER_LABEL_NAMES)
+    labels = called(sample, LABEL_NAMES | OTHER_LABEL_NAMES)
     strings = {
         column.name: column.rename("cells")  # Series methods also take some names for patterns.
         for column in sample
         if column.dtype == pl.String and column.name not in labels
     }
     prose = [name for name, column in strings.items() if _is_prose(column)]
-    named = _called(sample, OTHER_TEXT_NAMES)
+    named = called(sample, OTHER_TEXT_NAMES)
     words = [name for name, column in strings.items() if column.str.contains(r"^\D+$").any()]
     # A column called "document" may hold file names, so a name alone loses to running text.
     return [name for name in named if name in prose] or prose or named or words
@@ -141,44 +170,3 @@ def _is_prose(column: pl.Series) -> bool:
     words = column.str.head(200).str.count_matches(r"[\p{Han}\p{Hiragana}\p{Thai}]|\p{L}{2,}\s")
     filled = (column.str.len_bytes() > 0).sum()
     return words.sum() >= 2 * filled > 0
-
-
-def _label_candidates(sample: pl.DataFrame) -> list[str]:
-    if named := _called(sample, LABEL_NAMES) or _called(sample, OTHER_LABEL_NAMES):
-        return named
-    values = {column.name: _values(column) for column in sample if not column.dtype.is_temporal()}
-    filled = [
-        name for name, cells in values.items() if cells and name_key(name) not in _NEVER_LABELS
-    ]
-    if len(filled) == 1:
-        return filled
-    return [name for name in filled if len(set(values[name])) < 0.8 * len(values[name])]
-
-
-def _truth_candidates(sample: pl.DataFrame, predicted: pl.Series, source: str) -> list[str]:
-    """Beside predictions, the columns with a label's name or with mostly the predicted classes."""
-    classes = set(map(label_key, _values(predicted)))
-    values = {c.name: _values(c) for c in sample if name_key(c.name) not in _NEVER_LABELS}
-    alike = [
-        name
-        for name, cells in values.items()
-        if sum(label_key(cell[:200]) in classes for cell in cells) * 2 > len(cells)
-    ]
-    usual = _called(sample, LABEL_NAMES | OTHER_LABEL_NAMES | {"inputlabel", "inputlabels"})
-    named = [name for name in usual if values[name]]
-    # Any column of counts or flags holds classes such as 0 and 1, so these need the name too.
-    if all(key.isdigit() or key in ("true", "false", "yes", "no") for key in classes):
-        alike = [name for name in alike if name in named]
-    elif "input_label" in named and "input_label" not in alike:
-        alike.append("input_label")
-    if not (alike or named):
-        raise InputError(
-            f"{source}: the column {predicted.name!r} holds docsort's own predictions. Name the "
-            f"column of true labels with --label-column; if you have corrected {predicted.name!r} "
-            f"itself, pass --label-column {predicted.name}."
-        )
-    return alike or named
-
-
-def _values(column: pl.Series) -> list[str]:
-    return [text for cell in column.to_list() if (text := cell_text(cell))]

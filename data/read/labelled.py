@@ -1,167 +1,160 @@
 """Read labelled documents from one file or several."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
 from typing import Any
 
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, listing, log
-from docsort.data.corpus import Corpus
-from docsort.data.formulas import unescape
+from docsort.data.corpus import Corpus, Place
 from docsort.data.labels import label_key
-from docsort.data.options import ReadOptions
-from docsort.data.read.label_cells import as_list, check_not_indicators, unify
-from docsort.data.read.label_lists import find_separator, is_missing, split_lists
-from docsort.data.read.reader import read_rows
+from docsort.data.options import SIDE_COLUMNS, ReadOptions
+from docsort.data.read.columns import described
+from docsort.data.read.corrections import Corrections
+from docsort.data.read.inputs import read_inputs
+from docsort.data.read.label_cells import as_classes, label_cells
+from docsort.data.read.label_columns import choose_labels
+from docsort.data.read.label_lists import is_missing
+from docsort.data.read.own_output import PICKED, own_columns
 from docsort.data.read.request import Paths, Request, as_paths, check_all_found
-from docsort.data.read.source import source_name
-from docsort.data.read.values import values_of
 from docsort.data.weights import as_weights
-
-
-@dataclass
-class _Table:
-    """The columns of one input that are put to use."""
-
-    source: str
-    chosen: ReadOptions = field(default_factory=ReadOptions)
-    typed: bool = False
-    texts: list[str] = field(default_factory=list)
-    labels: dict[str, list[Any]] = field(default_factory=dict)  # By column.
-    groups: list[Any] = field(default_factory=list)
-    weights: list[Any] = field(default_factory=list)
-    rows: list[int] = field(default_factory=list)
-    files: list[str] = field(default_factory=list)  # Of a folder.
 
 
 def read_corpus(
     sources: Paths, options: ReadOptions, *, prefer: ReadOptions | None = None, test: bool = False
 ) -> Corpus:
-    """Read and join files, or folders of class folders. Rows without text or label are left out.
+    """Read and join files, or folders of class folders, and keep the rows with a text and a label.
 
     `prefer` says how a model's training rows were read. It counts where `options` say nothing and
     the file fits it. `test` rows share the options of training rows, and need not fit them all.
     """
-    paths, known = as_paths(sources), prefer or ReadOptions()
-    options = replace(options, weight_column=None) if test else options
-    tables: list[_Table] = []
-    for path in paths:
-        model = tables[0].chosen if tables and not known.label_columns else known
-        tables.append(_read(path, Request(options, model, True, test or len(paths) > 1)))
-    if not test:
-        check_all_found(options, [table.chosen for table in tables])
-    source = ", ".join(table.source for table in tables)
-    exact = known.exact_labels if options.exact_labels is None else options.exact_labels
-    separator = options.label_separator or known.label_separator
-    cells = [_label_cells(table, separator) for table in tables]
-    if not (separator or options.exact_labels or known.label_columns):
-        joined = [cell for part in cells for cell in part]
-        if separator := find_separator(joined, source):
-            cells = [_label_cells(table, separator) for table in tables]
-    corpus = _join(tables, cells)
-    exact = _unify(corpus, source, typed=all(table.typed for table in tables), exact=exact)
-    group = next(filter(None, (table.chosen.group_column for table in tables)), None)
-    corpus.options = replace(
-        corpus.options, group_column=group, label_separator=separator, exact_labels=exact
-    )
-    return corpus
+    return Rows(sources, options, prefer, test=test).corpus()
 
 
-def _read(path: str | Path, request: Request) -> _Table:
-    table, is_folder = _Table(source_name(path)), Path(path).is_dir()
-    for chunk, texts, chosen in read_rows(path, request):
-        table.chosen, table.typed = chosen, chunk.typed
-        table.texts += texts
-        table.rows += chunk.rows
-        for name in chosen.label_columns:
-            if chunk.escaped:  # It may be docsort's output, less the columns that show it.
-                cells = unescape(chunk.frame.get_column(name)).to_list()
-            else:
-                cells = values_of(chunk, table.source, name)
-            table.labels.setdefault(name, []).extend(cells)
-        others = (chosen.group_column, table.groups), (chosen.weight_column, table.weights)
-        for column, held in others:
-            held += values_of(chunk, table.source, column) if column else [None] * len(texts)
-        if is_folder:
-            table.files += chunk.frame["path"].to_list()
-    return table
+class Rows:
+    """Every row of some inputs, corrected. `labelled` and `unlabelled` are positions among them."""
 
-
-def _label_cells(table: _Table, separator: str | None) -> list[Any]:
-    columns = [split_lists(cells, separator, table.source) for cells in table.labels.values()]
-    if len(columns) == 1:
-        return [as_list(cell) for cell in columns[0]] if separator else columns[0]
-    return [as_list(*cells) for cells in zip(*columns, strict=True)]
-
-
-def _join(tables: list[_Table], cells: list[list[Any]]) -> Corpus:
-    corpus = Corpus([], [], False, None, [], tables[0].chosen, {"text": [], "label": []})
-    labels: list[Any] = []
-    groups: list[Any] = []
-    weights: list[float] = []
-    for table, own in zip(tables, cells, strict=True):
-        rows = [f"{table.source}:{row}" for row in table.rows] if len(tables) > 1 else table.rows
-        gaps = _gaps(table, own)
-        for lacking, indices in gaps.items():
-            corpus.left_out[lacking] += _pick(rows, indices)
-        dropped = {*gaps["text"], *gaps["label"]}
-        kept = [index for index in range(len(own)) if index not in dropped]
-        corpus.texts += _pick(table.texts, kept)
-        corpus.rows += _pick(rows, kept)
-        labels += _pick(own, kept)
-        groups += _pick(table.groups, kept)
-        if table.chosen.weight_column:
-            where = f"{table.source}, row"
-            weights += as_weights(_pick(table.weights, kept), _pick(table.rows, kept), where)
-    corpus.labels, corpus.multilabel = labels, list in map(type, labels)
-    if any(table.chosen.group_column for table in tables):
-        corpus.groups = [None if is_missing(cell) else label_key(cell) for cell in groups]
-    corpus.weights = weights or None
-    if zeros := weights.count(0):
-        log.info(f"Left out {counted(zeros, 'row')} of weight 0.")
-        return corpus.take(index for index, weight in enumerate(weights) if weight)
-    return corpus
-
-
-def _pick(values: Sequence[Any], indices: list[int]) -> list[Any]:
-    return [values[index] for index in indices]
-
-
-def _gaps(table: _Table, labels: list[Any]) -> dict[str, list[int]]:
-    """The positions of the rows that lack a text, and of the others that lack a label."""
-    blank = [not text or text.isspace() for text in table.texts]
-    gaps = {
-        "text": [index for index, is_blank in enumerate(blank) if is_blank],
-        "label": [i for i, label in enumerate(labels) if label is None and not blank[i]],
-    }
-    if sum(map(len, gaps.values())) == len(labels):
-        raise InputError(
-            f"{table.source} has no rows with both a text in {listing(table.chosen.text_columns)} "
-            f"and a label in {listing(table.chosen.label_columns)}. Fill them in, or name other "
-            "columns with --text-column and --label-column."
+    def __init__(
+        self,
+        sources: Paths,
+        options: ReadOptions,
+        prefer: ReadOptions | None = None,
+        *,
+        needs_labels: bool = True,
+        test: bool = False,
+        classes: Iterable[object] = (),
+    ) -> None:
+        paths, prefer = as_paths(sources), prefer or ReadOptions()
+        if test:
+            options = replace(options, weight_column=None, id_column=None, date_column=None)
+        shared = test or len(paths) > 1 or not needs_labels
+        request = Request(options, prefer, True, partial=shared, optional=shared, test=test)
+        self.inputs = inputs = read_inputs(paths, request)
+        if not test:
+            asked = options if needs_labels else replace(options, label_columns=())
+            check_all_found(asked, [table.columns for table in inputs])
+        choose_labels(inputs, request, classes, needed=needs_labels)
+        self.join = Corrections(inputs).join
+        self._source = ", ".join(table.source for table in inputs)
+        self.texts: list[str] = self.join(table.texts for table in inputs)
+        self.places: list[Place] = self.join(
+            [f"{table.source}:{row}" for row in table.rows] if len(inputs) > 1 else table.rows
+            for table in inputs
         )
-    for lacking, indices in gaps.items():
-        if indices:
-            places = listing([(table.files or table.rows)[index] for index in indices])
-            log.warning(
-                f"{table.source}: left out {counted(len(indices), 'row')} with no {lacking} "
-                f"({'file' if table.files else 'row'} {places})."
+        cells, separator = label_cells(inputs, request, self._source)
+        self._cells = self.join(cells)
+        self._options = self._used_options(request, separator)
+        self._sort_rows()
+        if needs_labels and (self.labelled or not test):
+            self._report("left out" if test else "found")
+
+    def corpus(self) -> Corpus:
+        def pick(values: Sequence[Any], rows: Iterable[int] = self.labelled) -> list[Any]:
+            return [values[index] for index in rows]
+
+        texts, places, options = pick(self.texts), pick(self.places), self._options
+        typed = all(table.chunks[0].typed for table in self.inputs if table.columns.label_columns)
+        labels, exact = as_classes(
+            pick(self._cells), texts, self._source, typed=typed, exact=options.exact_labels
+        )
+        corpus = Corpus(
+            texts,
+            labels,
+            list in map(type, labels),
+            None,
+            places,
+            replace(options, exact_labels=exact),
+            {lacking: pick(self.places, rows) for lacking, rows in self._gaps.items()},
+            unlabelled=pick(self.texts, self.unlabelled),
+        )
+        if options.group_column:
+            groups = pick(self._side("group_column"))
+            corpus.groups = [None if is_missing(cell) else label_key(cell) for cell in groups]
+        if options.weight_column:
+            corpus.weights = pick(self._weights)
+        if options.date_column and texts:
+            from docsort.data.read.dates import as_dates
+
+            where = f"{self._source}, column {options.date_column!r}"
+            dates = as_dates(self._side("date_column"), self.places, where, options.day_first)
+            corpus.dates = pick(dates)
+        marks = [PICKED if own_columns(table.head).asked else None for table in self.inputs]
+        if any(marks):
+            picks = pick(self.join(t.values(m) for t, m in zip(self.inputs, marks, strict=True)))
+            corpus.chosen = [not is_missing(cell) and label_key(cell) != "random" for cell in picks]
+        return corpus
+
+    def _side(self, name: str) -> list[Any]:
+        return self.join(table.values(getattr(table.columns, name)) for table in self.inputs)
+
+    def _used_options(self, request: Request, separator: str | None) -> ReadOptions:
+        """The first input's columns, and those of the others where it has none."""
+        used = [table.columns for table in self.inputs]
+        found = {
+            name: next(filter(None, (getattr(own, name) for own in used)), getattr(used[0], name))
+            for name in ("label_columns", *SIDE_COLUMNS)
+        }
+        exact = request.options.exact_labels
+        exact = request.prefer.exact_labels if exact is None else exact
+        return replace(used[0], **found, label_separator=separator, exact_labels=exact)
+
+    def _sort_rows(self) -> None:
+        blank, bare, self.labelled = [], [], []
+        for index, (text, cell) in enumerate(zip(self.texts, self._cells, strict=True)):
+            if not text or text.isspace():
+                blank.append(index)
+            else:
+                (bare if cell is None else self.labelled).append(index)
+        if bare:  # A spreadsheet may have changed the spacing of a text that it gave back.
+            known = {" ".join(self.texts[index].split()) for index in self.labelled}
+            bare = [index for index in bare if " ".join(self.texts[index].split()) not in known]
+        self.unlabelled, self._gaps = bare, {"text": blank, "label": bare}
+        if self._options.weight_column:
+            cells, rows = self._side("weight_column"), self.labelled
+            places = (self.places[index] for index in rows)
+            weights = as_weights((cells[i] for i in rows), places, f"{self._source}, row")
+            self._weights = dict(zip(rows, weights, strict=True))
+            self.labelled = [index for index in rows if self._weights[index]]
+            if zeros := weights.count(0):
+                log.info(f"Left out {counted(zeros, 'row')} of weight 0.")
+
+    def _report(self, fate: str) -> None:
+        if not self.labelled:
+            raise InputError(
+                f"{self._source} has no rows with both a text and a label "
+                f"({described(self._options)}). Fill them in, or name other columns with "
+                "--text-column and --label-column."
             )
-    return gaps
-
-
-def _unify(corpus: Corpus, source: str, *, typed: bool, exact: bool | None) -> bool | None:
-    """Turn the corpus's label cells into classes, and say whether they were kept exact."""
-    if not corpus.multilabel:
-        corpus.labels, exact = unify(corpus.labels, corpus.texts, source, typed=typed, exact=exact)
-        return exact
-    cells = [as_list(cell) or [] for cell in corpus.labels]
-    texts = [text for text, cell in zip(corpus.texts, cells, strict=True) for _ in cell]
-    items = [label for cell in cells for label in cell]
-    labels, exact = unify(items, texts, source, typed=typed, exact=exact)
-    flat = iter(labels)
-    lists = [[next(flat) for _ in cell] for cell in cells]
-    check_not_indicators(lists, source)
-    corpus.labels = [list(dict.fromkeys(row)) for row in lists]
-    return exact
+        if not any(self._gaps.values()):
+            return
+        owners = self.join([number] * len(t.texts) for number, t in enumerate(self.inputs))
+        names = self.join(t.values("path") if t.is_folder else t.rows for t in self.inputs)
+        for lacking, verb in ("text", "left out"), ("label", fate):
+            in_order = sorted(self._gaps[lacking], key=owners.__getitem__)
+            for number, rows in groupby(in_order, key=owners.__getitem__):
+                table, found = self.inputs[number], [names[index] for index in rows]
+                log.warning(
+                    f"{table.source}: {verb} {counted(len(found), 'row')} with no {lacking} "
+                    f"({'file' if table.is_folder else 'row'} {listing(found)})."
+                )

@@ -14,8 +14,17 @@ OTHER_LABEL_NAMES = frozenset(
     | {"intent", "sentiment"}
 )
 USUAL_NAMES = frozenset({"text"}) | OTHER_TEXT_NAMES | LABEL_NAMES | OTHER_LABEL_NAMES
+_BOOKKEEPING = frozenset(
+    {"id", "idx", "index", "uuid", "unnamed:0", "confidence", "suggestion"}
+    | {"annotator", "annotationid", "leadtime", "createdat", "updatedat"}
+)
 
 
 def name_key(name: str) -> str:
     """A column's name without case, spaces, underscores, hyphens or a repeat's "(2)"."""
     return re.sub(r" \(\d+\)$|[ _-]", "", label_key(name))
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a column is named as ids, or as what a tool notes about a label."""
+    return name_key(name) in _BOOKKEEPING

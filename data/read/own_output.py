@@ -1,4 +1,4 @@
-"""Recognise the columns that `predict` and `audit` add, so that none is taken for the truth."""
+"""Recognise the columns that docsort adds to a table, so that none is taken for the truth."""
 
 import re
 from collections.abc import Sequence
@@ -6,11 +6,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from docsort.data.extract.document import FAILURES
 from docsort.data.read.names import name_key
 
-_STATUSES = {"ok", "unsure", "no_known_text"}
+_STATUSES = {"ok", "unsure", "no_known_text", "out_of_scope", *FAILURES}
 _PREDICT = {"confidence", "status"}
 _AUDIT = {"suggestion", "doubt"}
+_PICKS = {"random", "chosen", "given"}
+PICKED, SUGGESTED = "picked", "suggested_label"
 _LABEL_WORDS = 3  # A column with longer cells is the text.
 _MODELS_NUMBER = re.compile(r"0[.,]\d{6,}")  # People give confidences too, but not to six places.
 
@@ -19,10 +22,11 @@ _MODELS_NUMBER = re.compile(r"0[.,]\d{6,}")  # People give confidences too, but 
 class OwnColumns:
     predicted: list[str]  # The columns of predicted labels, the latest first.
     all: set[str]
+    asked: str | None = None  # The column that `suggest` or `label` left for a person's answers.
 
 
 def is_own_header(names: Sequence[str]) -> bool:
-    return _PREDICT.issubset(names) or _AUDIT.issubset(names)
+    return any(own.issubset(names) for own in (_PREDICT, _AUDIT, {PICKED}))
 
 
 def own_columns(head: pl.DataFrame) -> OwnColumns:
@@ -52,13 +56,19 @@ def own_columns(head: pl.DataFrame) -> OwnColumns:
     # How often the file was predicted, by whichever trace of it the edits have left.
     runs = max(len(statuses), len(scores), in_order, renamed)
     audit = {"row", "problems", *_AUDIT} if _AUDIT.issubset(head.columns) else set()
+    picks = cells(PICKED) if PICKED in head.columns[1:] else []
+    if sum(pick in _PICKS for pick in picks) * 2 > len(picks):
+        theirs = [name for name in head.columns[: head.columns.index(PICKED)] if name != SUGGESTED]
+        asked = "label" if "label" in theirs else theirs[-1]
+        return OwnColumns([], {PICKED, SUGGESTED, *audit}, asked)
     if not runs:
-        return OwnColumns([], audit)
+        return OwnColumns([], {SUGGESTED, *audit})
     latest = [name for name in labels if name_key(name) == "label"][:1]
     earlier = [name for name in labels if name_key(name) != "label"][: runs - 1]
     if not latest and statuses and "confidence" in head.columns[1:]:
         before = head.columns[head.columns.index("confidence") - 1]  # The label, under a new name.
         if before not in labels and all(cell.count(" ") < _LABEL_WORDS for cell in cells(before)):
             latest = [before]
-    added = [*statuses, *confidences[:runs], *family("top")[:runs], *["status"] * in_order]
+    added = [*statuses, *confidences[:runs], *["status"] * in_order]
+    added += [*family("novelty")[:runs], *family("top")[:runs], *family(r"top\d+(confidence)?")]
     return OwnColumns(latest + earlier, {*latest, *earlier, *added, *audit})

@@ -15,7 +15,7 @@ from docsort.data.read.chunks import CHUNK_ROWS, Chunk, chunked
 from docsort.data.read.columns import choose_columns
 from docsort.data.read.delimited import read_delimited
 from docsort.data.read.dialects import Dialect, sniff
-from docsort.data.read.folders import read_folder
+from docsort.data.read.folders import is_document, read_document, read_files, read_folder
 from docsort.data.read.jsonrows import looks_like_json, read_json
 from docsort.data.read.lines import looks_like_fasttext, read_fasttext, read_plain
 from docsort.data.read.own_output import is_own_header
@@ -26,13 +26,22 @@ from docsort.data.read.values import texts_of
 
 def read_rows(path: str | Path, request: Request) -> Iterator[tuple[Chunk, list[str], ReadOptions]]:
     """Yield each chunk with its texts, and the options with the chosen columns filled in."""
-    name, chosen = source_name(path), None
+    name, folder, chosen = source_name(path), Path(path).parent, None
+    encoding = request.options.encoding
     with reading(path):
         for chunk in _read_chunks(path, request):
             if chunk.escaped and is_own_header(chunk.frame.columns):
                 chunk = _unescaped(chunk)
-            chosen = chosen or choose_columns(chunk.frame, name, request)
+            if chunk.documents:  # The columns that the user names are those of the other inputs.
+                own = replace(request.options, text_columns=("text",), file_column=None)
+                request = replace(request, options=own)
+            chosen = chosen or choose_columns(chunk.frame, name, folder, request)
             texts = texts_of(chunk, name, chosen.text_columns)
+            if chosen.file_column:
+                files = read_files(texts_of(chunk, name, [chosen.file_column]), folder, encoding)
+                chunk = replace(chunk, documents=files)
+                parts = zip(texts, (file.text for file in files), strict=True)
+                texts = ["\n".join(filter(None, pair)) for pair in parts]
             check_texts(texts, chunk.rows, name)
             yield chunk, texts, chosen
 
@@ -46,10 +55,12 @@ def _unescaped(chunk: Chunk) -> Chunk:
 def _read_chunks(path: str | Path, request: Request) -> Iterator[Chunk]:
     encoding = request.options.encoding
     if Path(path).is_dir():
-        yield from read_folder(Path(path), encoding, labelled=request.labelled)
+        yield from read_folder(Path(path), encoding, labelled=request.needs_labels)
         return
     with open_source(path, encoding) as source:
-        if source.format == "parquet" or source.starts_with(b"PAR1\x15"):
+        if is_document(source):
+            yield from read_document(source, labelled=request.needs_labels)
+        elif source.format == "parquet" or source.starts_with(b"PAR1\x15"):
             yield from _read_parquet(source)
         elif source.format == "xlsx" or source.starts_with(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             from docsort.data.read.workbook import read_workbook
@@ -60,7 +71,7 @@ def _read_chunks(path: str | Path, request: Request) -> Iterator[Chunk]:
 
 
 def _read_text(source: Source, request: Request) -> Iterator[Chunk]:
-    options, wanted, labelled = request.options, request.names, request.labelled
+    options, wanted, labelled = request.options, request.names, request.needs_labels
     if source.head and not options.encoding and not source.encoding.startswith("utf"):
         log.info(f"{source.name} is read as {source.encoding}. --encoding names another encoding.")
     is_table = source.format in ("csv", "tsv")
@@ -75,8 +86,12 @@ def _read_text(source: Source, request: Request) -> Iterator[Chunk]:
     if not is_table and looks_like_fasttext(source):
         return read_fasttext(source)
     dialect = sniff(source, wanted)
-    is_named = bool(options.text_columns) and (dialect.names > 0 or dialect.width > 1)
-    if is_table or labelled or is_named or _has_header(source, dialect, wanted):
+    is_named = bool(options.text_columns or options.file_column) and (
+        dialect.names > 0 or dialect.width > 1
+    )
+    is_regular = dialect.width > 1 and dialect.agreement > 0.9 and not dialect.spaced
+    has_labels = labelled or (request.labelled and is_regular)
+    if is_table or has_labels or is_named or _has_header(source, dialect, wanted):
         return read_delimited(source, dialect, wanted)
     return read_plain(source)
 

@@ -19,11 +19,18 @@ class Request:
     prefer: ReadOptions = field(default_factory=ReadOptions)
     labelled: bool = False
     partial: bool = False  # Whether the options serve other files too, so this may fit only some.
+    optional: bool = False  # Whether an input that is read for its labels may have none.
+    test: bool = False  # Whether the rows are only to be scored, beside training rows.
+    corrects: bool = False  # Whether it follows an input with the same ids, and so needs no texts.
+
+    @property
+    def needs_labels(self) -> bool:
+        return self.labelled and not self.optional
 
     @property
     def names(self) -> list[str]:
         """Every column that is asked for."""
-        return _named_columns(self.options) + _named_columns(self.prefer)
+        return self.options.named_columns + self.prefer.named_columns
 
 
 def as_paths(paths: Paths) -> list[str | Path]:
@@ -39,17 +46,7 @@ def as_paths(paths: Paths) -> list[str | Path]:
 
 def check_all_found(options: ReadOptions, chosen: Sequence[ReadOptions]) -> None:
     """A column that the user names may be missing from some files, but not from all."""
-    found = {name_key(name) for used in chosen for name in _named_columns(used)}
-    for name in _named_columns(options):
+    found = {name_key(name) for used in chosen for name in used.named_columns}
+    for name in options.named_columns:
         if name_key(name) not in found:
             raise InputError(f"None of the files has a column {name!r}. Check its spelling.")
-
-
-def _named_columns(options: ReadOptions) -> list[str]:
-    names = (
-        *options.text_columns,
-        *options.label_columns,
-        options.group_column,
-        options.weight_column,
-    )
-    return [name for name in names if name]

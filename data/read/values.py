@@ -35,7 +35,7 @@ def texts_of(chunk: Chunk, source: str, columns: Sequence[str]) -> list[str]:
     ]
     if len(parts) == 1:
         return parts[0]
-    return ["\n".join(filter(None, cells)) for cells in zip(*parts, strict=True)]
+    return ["\n".join(filter(None, cells)) for _, *cells in zip(chunk.rows, *parts, strict=True)]
 
 
 def _as_text(cell: Any, source: str, column: str) -> str:

@@ -14,5 +14,5 @@ Test = Annotated[str | None, option("PATH", "Labelled test rows.")]
 CorporaDir = Annotated[
     str | None, option("DIR", "Read named corpora from DIR/NAME in place of downloading them.")
 ]
-TextsOnly = Annotated[ReadOptions, Only("text_columns", "encoding", "sheet")]
-Unweighted = Annotated[ReadOptions, AllBut("weight_column")]
+TextsOnly = Annotated[ReadOptions, Only("text_columns", "file_column", "encoding", "sheet")]
+Unweighted = Annotated[ReadOptions, AllBut("weight_column", "date_column", "day_first")]

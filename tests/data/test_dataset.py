@@ -23,7 +23,7 @@ def test_files_of_any_format_and_columns_are_joined(write, notes):
     assert rows.labels == ["pay", "7", "pay", "7", "pay"]
     assert rows.rows == ["a.csv:2", "a.csv:4", "b.jsonl:1", "b.jsonl:2", "c:1"]
     assert rows.left_out["label"] == ["a.csv:3"]
-    assert "a.csv: left out 1 row with no label (row 3)" in notes.text
+    assert "a.csv: found 1 row with no label (row 3)" in notes.text
     assert Dataset(["a.csv", "b.jsonl", "c"]).training_rows(rows.options).digest() == rows.digest()
 
 
@@ -36,8 +36,7 @@ def test_each_file_uses_the_named_columns_that_it_has(write):
 
     assert labels("team", "queue") == ["pay", "post"]
     assert labels("team", "via") == [["pay", "web"], ["web"]]
-    with pytest.raises(InputError, match=r"b\.csv has no column 'team'"):
-        labels("team")
+    assert labels("team") == ["pay"]
     with pytest.raises(InputError, match="None of the files has a column 'typo'"):
         labels("via", "typo")
 

@@ -85,8 +85,9 @@ def test_each_file_of_a_folder_has_its_own_encoding(write, tmp_path, texts, enco
     assert texts_in(tmp_path) == [*texts, "très"]
 
 
-def test_a_file_too_short_to_show_its_encoding_is_refused(write, tmp_path):
+def test_a_file_too_short_to_show_its_encoding_is_left_out(write, tmp_path, notes):
     write("a/1.txt", "Да", "cp1251")
-    with pytest.raises(InputError, match=r"1\.txt.*--encoding"):
-        texts_in(tmp_path)
-    assert texts_in(tmp_path, encoding="cp1251") == ["Да"]
+    write("a/2.txt", "Yes")
+    assert texts_in(tmp_path) == ["Yes"]
+    assert "1.txt" in notes.text and "--encoding" in notes.text
+    assert texts_in(tmp_path, encoding="cp1251") == ["Да", "Yes"]

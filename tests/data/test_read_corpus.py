@@ -308,7 +308,7 @@ def test_named_columns_are_joined_grouped_and_taken(write):
         path, text_columns=("subject", "body"), label_columns=("team",), group_column="thread_id"
     )
     assert corpus.texts == ["hi\nthere", "only", "x\ny"]
-    assert corpus.options == ReadOptions(("Subject", "Body"), ("Team",), "Thread ID")
+    assert corpus.options == ReadOptions(("Subject", "Body"), ("Team",), group_column="Thread ID")
     assert corpus.groups == ["7", None, None]
     part = corpus.take([1, 0])
     assert (part.labels, part.rows, part.groups[1]) == (["b", "a"], [3, 2], "7")
@@ -316,7 +316,7 @@ def test_named_columns_are_joined_grouped_and_taken(write):
 
 def test_preferred_columns_yield_to_the_user_and_to_the_file(write):
     path = write("a.csv", "text,title,label\nlong,short,a\n")
-    prefer = ReadOptions(("title",), ("gone",), "gone too")
+    prefer = ReadOptions(("title",), ("gone",), group_column="gone too")
     assert pairs(path, prefer=prefer) == [("short", "a")]
     assert pairs(path, prefer=prefer, text_columns=("text",)) == [("long", "a")]
     with pytest.raises(InputError, match=r"no column 'x'.*--label-column.*'title'"):
