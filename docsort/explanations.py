@@ -50,13 +50,13 @@ def _explain(
     classifier: Classifier, texts: Sequence[str], column: int | None, top: int | None
 ) -> Iterator[dict[str, Any]]:
     documents = Documents(texts, spans=True)
-    every_logit, activations = classifier.forward(documents)
-    scores = classifier.policy.apply(every_logit, classifier.known(documents))
+    forward = classifier.forward(documents)
+    scores = classifier.policy.apply(forward.logits, classifier.known(documents))
     classes = (scores.probabilities + scores.chosen).argmax(axis=1)
     classes = classes if column is None else np.full_like(classes, column)
     directions = logit_directions(classifier, classes)
-    logits = (every_logit.astype(float) * directions).sum(axis=1).tolist()
-    by_token, token_spans = attribute(classifier, documents, activations, directions)
+    logits = (forward.logits.astype(float) * directions).sum(axis=1).tolist()
+    by_token, token_spans = attribute(classifier, documents, forward, directions)
     sums, bounds, offsets = join_phrases(by_token.values, by_token.offsets)
     spans, statuses = token_spans[bounds, [0, 1]], scores.statuses()
     exact = all(part.exact for part in classifier.parts)
@@ -87,7 +87,7 @@ def top_phrases(
     """For each class, the phrases that raise its logit most when each is a text by itself."""
     offered = (part.candidate_phrases(top * _CANDIDATES) for part in classifier.parts)
     candidates = list(filter(is_readable, next(filter(None, offered), [])))
-    logits = classifier.forward(Documents(["", *candidates]))[0]
+    logits = classifier.forward(Documents(["", *candidates])).logits
     directions = logit_directions(classifier, np.arange(len(classifier.labels)))
     gains = directions @ (logits[1:] - logits[0]).T
     return {

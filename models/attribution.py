@@ -5,8 +5,8 @@ import numpy as np
 from docsort.features.documents import Documents
 from docsort.features.kernels.native import kernel
 from docsort.features.kernels.ragged import Ragged
-from docsort.models.classifier import Classifier
-from docsort.models.parts.base import Activations, Attribution
+from docsort.models.classifier import Classifier, Forward
+from docsort.models.parts.base import Attribution
 from docsort.models.policy import one_hot
 
 _LONGEST_PHRASE = 4  # Tokens.
@@ -24,17 +24,12 @@ def logit_directions(classifier: Classifier, classes: np.ndarray) -> np.ndarray:
 
 
 def attribute(
-    classifier: Classifier,
-    documents: Documents,
-    activations: list[Activations],
-    directions: np.ndarray,
+    classifier: Classifier, documents: Documents, forward: Forward, directions: np.ndarray
 ) -> Attribution:
     """What each token of the first part adds to its document's `logits · direction`."""
+    by_part = zip(classifier.parts, forward.activations, classifier.gains(forward), strict=True)
     first, *others = (
-        part.attribute(documents, own, gain * directions)
-        for part, own, gain in zip(
-            classifier.parts, activations, classifier.blend.gains, strict=True
-        )
+        part.attribute(documents, own, gain * directions) for part, own, gain in by_part
     )
     values = sum((_realigned(other, first) for other in others), first.values.values)
     return Attribution(Ragged(values, first.values.offsets), first.spans)

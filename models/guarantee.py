@@ -7,7 +7,7 @@ of the time, were each row wrong at just the rate that the target allows. That i
 where a threshold truly falls short, its wrong rows can be thinned to that rate, and a test that
 passed still passes. So every threshold that passes is guaranteed at once, and the lowest is taken.
 
-The rows must be a random sample, independent of each other and of all that was fitted or tuned.
+The rows must be a random sample, on which nothing was fitted or tuned.
 """
 
 import math
@@ -20,9 +20,9 @@ from scipy.special import bdtr, bdtrin
 
 RISK = 0.05
 
-# 0, 0.01 … 0.9, 0.901 … 0.99, 0.9901 …: each is the very number that `str` prints.
+# 0.01, 0.02 … 0.9, 0.901 … 0.99, 0.9901 …: each is the very number that `str` prints.
 THRESHOLDS = np.unique(
-    [round(1 - left / 10**places, places) for places in range(2, 13) for left in range(101)]
+    [round(1 - left / 10**places, places) for places in range(2, 13) for left in range(100)]
 )
 _ERRORS = np.unique((1.03 ** np.arange(600)).astype(int)) - 1  # The counts that a test allows.
 _LEVELS = np.geomspace(RISK / 1000, RISK, 128)
@@ -31,17 +31,23 @@ _PRIOR_ROWS = 10  # In a forecast, what the model's own confidence is worth.
 
 
 def guaranteed_threshold(
-    confidence: np.ndarray, right: np.ndarray, target: float, together: Sequence[float] = ()
+    confidence: np.ndarray,
+    right: np.ndarray,
+    target: float,
+    together: Sequence[float] = (),
+    ids: np.ndarray | None = None,
 ) -> float | None:
     """The lowest threshold at or above which accuracy is shown to be `target` or more, if any.
 
-    Pass the rows that a threshold of 0 accepts. The guarantee covers at once the thresholds of all
-    the targets in `together`.
+    Pass the `eligible` rows. The guarantee covers at once the thresholds of all the targets in
+    `together`. Rows that share one of `ids` are one piece of evidence.
     """
-    rows, errors = accepted(confidence, ~right)
-    level = _level(len(right), frozenset([target, *together]))
-    allowed, needed = _tests(len(right), target, level)
-    passed = rows >= np.append(needed, np.inf)[np.searchsorted(allowed, errors)]
+    passed = np.ones(len(THRESHOLDS), bool)
+    for own in _samples(len(right), ids):
+        rows, errors = accepted(confidence[own], ~right[own])
+        level = _level(len(own), frozenset([target, *together]))
+        allowed, needed = _tests(len(own), target, level)
+        passed &= rows >= np.append(needed, np.inf)[np.searchsorted(allowed, errors)]
     return float(THRESHOLDS[passed.argmax()]) if passed.any() else None
 
 
@@ -51,30 +57,49 @@ def fewest_rows(target: float) -> int:
 
 
 def rows_needed(
-    confidence: np.ndarray, right: np.ndarray, target: float, together: Sequence[float] = ()
+    confidence: np.ndarray,
+    right: np.ndarray,
+    target: float,
+    together: Sequence[float] = (),
+    ids: np.ndarray | None = None,
 ) -> int | None:
     """A round forecast of how many rows like these would give a `guaranteed_threshold`.
 
     It is None if there are rows enough to see that no threshold is likely to reach `target`.
     """
-    rows, errors = accepted(confidence, ~right)
-    expected = accepted(confidence, 1 - confidence)[1] / np.maximum(rows, 1)
-    rates = (errors + _PRIOR_ROWS * expected) / (rows + _PRIOR_ROWS)
     level = _level(max(len(right), _TYPICAL_ROWS), frozenset([target, *together]))
     allowed, needed = _tests(100 * fewest_rows(target), target, level)
-    first = np.searchsorted((allowed + 0.5) / needed, rates)
-    if not (reached := (rows > 0) & (first < len(needed))).any():
+    times = np.full(len(THRESHOLDS), 1.1)  # By how much the rows must grow.
+    for own in _samples(len(right), ids):
+        rows, errors = accepted(confidence[own], ~right[own])
+        expected = accepted(confidence[own], 1 - confidence[own])[1] / np.maximum(rows, 1)
+        rates = (errors + _PRIOR_ROWS * expected) / (rows + _PRIOR_ROWS)
+        enough = np.append(needed, np.inf)[np.searchsorted((allowed + 0.5) / needed, rates)]
+        times = np.where(rows, np.maximum(times, enough / np.maximum(rows, 1)), np.inf)
+    if np.isinf(times.min()):
         return fewest_rows(target) if len(right) < fewest_rows(target) else None
-    total = len(right) * max((needed[first[reached]] / rows[reached]).min(), 1.1)
+    total = len(right) * times.min()
     step = 10 ** len(str(int(total))[2:])
     return math.ceil(total / step) * step
 
 
 def accepted(confidence: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each of `THRESHOLDS`, the number of rows that reach it, and the sum of their `values`."""
-    highest = np.searchsorted(THRESHOLDS, confidence, "right") - 1
-    rows, sums = (np.bincount(highest, each, len(THRESHOLDS)) for each in (None, values))
-    return rows[::-1].cumsum()[::-1], sums[::-1].cumsum()[::-1]
+    reached = np.searchsorted(THRESHOLDS, confidence, "right")
+    rows, sums = (np.bincount(reached, each, len(THRESHOLDS) + 1) for each in (None, values))
+    return rows[:0:-1].cumsum()[::-1], sums[:0:-1].cumsum()[::-1]
+
+
+def _samples(size: int, ids: np.ndarray | None) -> list[np.ndarray]:
+    """The places of all rows and, if some share an id, of a random one for each id.
+
+    A threshold must pass on both: copies that are right prove no more than one does, but copies
+    that are wrong are each an error.
+    """
+    if ids is None:
+        return [np.arange(size)]
+    shuffled = np.random.default_rng(0).permutation(size)
+    return [shuffled, shuffled[np.unique(ids[shuffled], return_index=True)[1]]]
 
 
 def _tests(size: int, target: float, level: float) -> tuple[np.ndarray, np.ndarray]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 _BINS = 15
+_Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations.
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,14 @@ class ClassScores:
 def exactly_right(truth: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """Whether each row has all of its labels, and no others."""
     return (truth == predicted).all(axis=1)
+
+
+def wilson_interval(share: float, rows: float) -> tuple[float, float]:
+    """Wilson's 95% interval for a `share` of some `rows`."""
+    added = _Z**2 / rows
+    margin = (added * share * (1 - share) + added**2 / 4) ** 0.5
+    low, high = ((share + added / 2 + side * margin) / (1 + added) for side in (-1, 1))
+    return max(low, 0.0), min(high, 1.0)
 
 
 def calibration_bins(confidence: np.ndarray, right: np.ndarray) -> np.ndarray:

@@ -1,36 +1,10 @@
-import os
-import shutil
+import re
+from pathlib import Path
 
-import numpy as np
 import pytest
-from selenium import webdriver
-
-from docsort.evaluation.scoring import Evaluation
-from docsort.models.policy import Policy, one_hot
-from docsort.report.intervals import headlines
+from browser import browser  # noqa: F401
 
 HOSTILE = '<script>document.title = "run"</script><img src="x.png">'
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver):
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    for flag in (
-        "headless",
-        "disable-gpu",
-        "disable-background-networking",
-        "disable-component-update",
-    ):
-        options.add_argument(f"--{flag}")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        yield chrome
 
 
 @pytest.fixture
@@ -50,7 +24,7 @@ def test_a_report_is_whole_and_escapes_users_text(report):
     assert "&lt;script&gt;" in page
 
 
-def test_a_report_in_a_browser(report, browser):
+def test_a_report_in_a_browser(report, browser):  # noqa: F811
     def texts(selector):
         return [
             e.get_attribute("textContent") for e in browser.find_elements("css selector", selector)
@@ -75,16 +49,6 @@ def test_a_report_in_a_browser(report, browser):
     assert browser.get_log("browser") == []
 
 
-def test_the_intervals_are_wilsons_and_the_bootstraps():
-    truth = one_hot(np.arange(400) % 2, 2)
-    chosen = truth ^ (np.arange(400) >= 320)[:, None]
-    scores = Policy().apply(chosen.astype(np.float32), np.ones(400, bool))
-    found = headlines(Evaluation(["a", "b"], truth, scores, False), commonest=0)
-    assert found["Accuracy"] == pytest.approx((0.8, 0.7580, 0.8363, 0.5), abs=1e-4)
-    assert found["Micro F1"] == pytest.approx((0.8, 0.8 - 0.039, 0.8 + 0.039, 0.5), abs=0.008)
-    assert found["Macro F1"][3] == pytest.approx(1 / 3)
-
-
 @pytest.mark.parametrize("model", ["tfidf-lr", "kim-cnn"])
 def test_multi_label_reports(run, saved, table, tagged, model, tmp_path):
     table("d.csv", text=tagged[0][240:], label=tagged[1][240:])
@@ -92,3 +56,51 @@ def test_multi_label_reports(run, saved, table, tagged, model, tmp_path):
     page = (tmp_path / "r.html").read_text(encoding="utf-8")
     assert "The marks are for" in page
     assert ("How the network trained" in page) == (model == "kim-cnn")
+
+
+@pytest.fixture
+def many(run, table):
+    """Two models of 20 classes. The second learned `c3`'s rows as `c4`'s, but for a few."""
+    texts = [f"topic{i % 20} thing{i % 20} {HOSTILE} filler{i}" for i in range(800)]
+    labels = [f"c{i % 20}" for i in range(800)]
+    table("test.csv", text=texts[400:], label=labels[400:])
+    spoiled = ["c4" if label == "c3" and i > 50 else label for i, label in enumerate(labels)]
+    for name, own in ("good", labels), ("bad", spoiled):
+        table(f"{name}.csv", text=texts[:400], label=own[:400])
+        flags = "--data", f"{name}.csv", "--test", "test.csv", "--out", f"{name}.keras"
+        assert run("train", "--model", "nbsvm", *flags).status == 0
+
+
+def test_many_classes_lead_with_the_worst_and_fold_the_rest(run, many, browser):  # noqa: F811
+    shown = run("evaluate", "bad.keras", "--report", "r.html").out
+    assert re.findall(r"^(c\d+) .*%", shown, re.MULTILINE)[:2] == ["c3", "c4"]
+    assert "and 10 more" in shown
+    assert shown.index("Surest mistakes") < shown.index("topic3 thing3")
+    every = run("evaluate", "bad.keras", "--all-classes").out
+    assert len(re.findall(r"^c\d+ .*%", every, re.MULTILINE)) == 20
+    assert "topic3" not in run("evaluate", "bad.keras", "--json").out
+    browser.get(Path("r.html").resolve().as_uri())
+    worst, mistake, *folded = (
+        browser.find_element("css selector", selector)
+        for selector in ("#worst tbody th", "article", "#classes", "#matrix")
+    )
+    assert worst.text == "c3"
+    assert mistake.location["y"] < 1500
+    assert not any(table.is_displayed() for table in folded)
+    browser.find_element("css selector", "summary").click()
+    assert folded[0].is_displayed()
+
+
+def test_a_comparison_names_the_classes_that_changed(run, many):
+    (pair,) = run("evaluate", "good.keras", "bad.keras", "--json").json["pairs"]
+    assert pair["better"] == []
+    assert [(c["label"], c["second_f1"], c["significant"]) for c in pair["worse"]] == [
+        ("c3", 0, True),
+        ("c4", pytest.approx(2 / 3), True),
+    ]
+    shown = run("evaluate", "bad.keras", "good.keras", "--report", "r.html").out
+    assert re.search(r"Better in good.keras.*\n.*\nc3 +20 +0.0% +100.0% +\+100.0 +yes", shown)
+    page = Path("r.html").read_text(encoding="utf-8")
+    assert "Better: 2 classes" in page
+    assert "topic3 thing3 &lt;script&gt;" in page
+    assert (page.count("<script"), page.count("<img")) == (1, 0)

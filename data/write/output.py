@@ -18,14 +18,17 @@ if TYPE_CHECKING:
     from docsort.data.write.sinks import Sink
 
 FIELDS = ("label", "confidence", "status")
+_SPREADSHEETS = ("csv", "tsv", "xlsx")
 
 
 class Writer:
     """Joins each batch's input columns to its predictions, and passes them to the format."""
 
-    def __init__(self, sink: "Sink", fields: list[str]) -> None:
+    def __init__(self, sink: "Sink", fields: list[str], ranks: int = 0) -> None:
+        """With `ranks`, the field `top` becomes a label and a confidence for each."""
         self._sink = sink
         self._fields = fields
+        self._ranks = ranks
         self._renames: dict[str, str] | None = None
 
     def write(
@@ -39,11 +42,14 @@ class Writer:
             inputs: dict[str, Any] = dict(table or {})
         else:
             inputs = table.to_dict()
+        added = {name: predictions[name] for name in self._fields}
+        if self._ranks:
+            added |= _by_rank(added.pop("top"), self._ranks)
         if self._renames is None:
-            self._renames = _renames(list(inputs), self._fields)
+            self._renames = _renames(list(inputs), list(added))
         columns = {self._renames.get(name, name): values for name, values in inputs.items()}
         formats = {self._renames.get(k, k): v for k, v in (number_formats or {}).items()}
-        self._sink(columns | {name: predictions[name] for name in self._fields}, formats)
+        self._sink(columns | added, formats)
 
     def finish(self) -> None:
         """Give an output that got no batch its header."""
@@ -64,14 +70,16 @@ def open_output(
     fields: Sequence[str] = FIELDS,
     label_type: type = str,
     multilabel: bool = False,
+    top: int = 0,
 ) -> Iterator[Writer]:
     """Open a file in the format of its extension, or JSON Lines on standard output for None.
 
-    `fields` are the columns that follow the input's. `label_type` is str, int, float or bool. The
-    file appears only when the block ends without an error.
+    `fields` are the columns that follow the input's. `label_type` is str, int, float or bool.
+    `top` is the length of the lists in the field of that name, which a spreadsheet gets as plain
+    columns. The file appears only when the block ends without an error.
     """
     with _open_sink(path, label_type, multilabel) as sink:
-        writer = Writer(sink, list(fields))
+        writer = Writer(sink, list(fields), top if path and format_of(path) in _SPREADSHEETS else 0)
         yield writer
         writer.finish()
 
@@ -99,6 +107,14 @@ def _write_json_lines(file: BinaryIO, columns: Columns) -> None:
         line = json_line(dict(zip(columns, cells, strict=True)))
         file.write(line.encode(errors="backslashreplace") + b"\n")
     file.flush()
+
+
+def _by_rank(lists: list[Any], ranks: int) -> dict[str, list[Any]]:
+    return {
+        f"top_{rank + 1}{suffix}": [ranked[rank][key] if ranked else None for ranked in lists]
+        for rank in range(ranks)
+        for suffix, key in (("", "label"), ("_confidence", "confidence"))
+    }
 
 
 def _renames(names: list[str], fields: list[str]) -> dict[str, str]:

@@ -61,6 +61,7 @@ def _parquet(path: Path, label_type: type, multilabel: bool) -> Iterator[Sink]:
     dtypes: dict[str, Any] = {
         "label": pl.List(label) if multilabel else label,
         "confidence": pl.Float64,
+        "novelty": pl.Float64,
         "status": pl.String,
     }
     top = pl.List(pl.Struct({"label": label, "confidence": pl.Float64}))

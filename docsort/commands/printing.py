@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import box
 from rich.console import Console
@@ -10,8 +10,12 @@ from rich.table import Column, Table
 
 from docsort.common.console import printable
 from docsort.common.messages import counted
+from docsort.evaluation.wording import automation_lines, excerpt, label_text, with_interval
 
-_MOST_CONFUSIONS = 5
+if TYPE_CHECKING:
+    from docsort.evaluation.trials import Trial
+
+_MOST_CONFUSIONS = _MOST_MISTAKES = 5
 
 
 def terminal() -> Console:
@@ -45,8 +49,12 @@ def _figure(value: Any) -> str:
     return "-" if value is None else f"{value:.1%}" if isinstance(value, float) else f"{value:,}"
 
 
-def print_scores(summary: dict[str, Any]) -> None:
-    """Show `Trial.summary`, for the rows that the model was not trained on."""
+def print_scores(
+    summary: dict[str, Any], trial: "Trial | None" = None, all_classes: bool = False
+) -> None:
+    """Show `trial.summary`, for the rows that the model was not trained on."""
+    from docsort.evaluation.scoring import MANY_CLASSES
+
     if seen := summary["rows_in_training"]:
         flattered = f"{summary['accuracy']:.1%}"
         if not summary["on_new_rows"]:
@@ -60,30 +68,59 @@ def print_scores(summary: dict[str, Any]) -> None:
             f"out. With them, accuracy would be {flattered}."
         )
         summary = summary["on_new_rows"]
-    exact = " (every label right)" if summary["multilabel"] else ""
+    exact = " with every label right" if summary["multilabel"] else ""
+    accuracy, macro, micro = (
+        with_interval(summary, score) for score in ("accuracy", "macro_f1", "micro_f1")
+    )
     print(
-        f"Accuracy {summary['accuracy']:.1%}{exact}, macro F1 {summary['macro_f1']:.1%}, "
-        f"micro F1 {summary['micro_f1']:.1%}, on {counted(summary['rows'], 'row')}. "
+        f"Accuracy {accuracy}{exact}, macro F1 {macro}, micro F1 {micro}.\n"
+        f"On {counted(summary['rows'], 'row')}, with 95% intervals. "
         f"Calibration error {summary['calibration_error']:.3f}."
     )
     if summary["no_known_text"]:
         print(f"No known text in {counted(summary['no_known_text'], 'row')}: counted as errors.")
-    classes = [list(row.values()) for row in summary["classes"]]
-    print_table(["Class", "Precision", "Recall", "F1", "Rows"], classes)
+    if summary["out_of_scope"]:
+        print(
+            f"Out of scope: {counted(summary['out_of_scope'], 'row')}, which no threshold accepts."
+        )
+    many = len(summary["classes"]) > MANY_CLASSES
+    _print_classes(summary["classes"], fold=many and not all_classes)
     if confusions := [list(row.values()) for row in summary["confusions"][:_MOST_CONFUSIONS]]:
         print_table(["True class", "Taken for", "Rows"], confusions, left=2)
-    if summary["automation"]:
-        print("\nWhat --min-confidence can automate on these rows:")
-    for point in summary["automation"]:
-        print(
-            f"  at {point['target_accuracy']:.0%} accuracy: {point['coverage']:.0%} of rows, "
-            f"threshold {point['threshold']:g}"
-        )
+    if many and trial and trial.on_new_rows:
+        _print_mistakes(trial.on_new_rows)
+    if lines := automation_lines(summary):
+        print("\nWhat --min-confidence can automate on new rows like these, with 95% confidence:")
+        print(*(f"  at {line}" for line in lines), sep="\n")
     if point := summary["min_confidence"]:
         print(
-            f"\nWith --min-confidence {point['threshold']:g}: {point['coverage']:.1%} of rows get "
-            f"a label, with accuracy {_figure(point['accuracy'])}."
+            f"\nAt the threshold {point['threshold']}, {point['coverage']:.1%} of these "
+            f"rows get a label, with accuracy {_figure(point['accuracy'])}."
         )
+
+
+def _print_classes(classes: list[dict[str, Any]], fold: bool) -> None:
+    from docsort.evaluation.scoring import WORST_CLASSES, worst_first
+
+    shown = worst_first(classes)[:WORST_CLASSES] if fold else classes
+    headings = ["Worst classes" if fold else "Class", "Precision", "Recall", "F1", "Rows"]
+    print_table(headings, [list(row.values()) for row in shown])
+    if fold:
+        print(f"and {len(classes) - len(shown):,} more, which evaluate --all-classes lists.")
+
+
+def _print_mistakes(trial: "Trial") -> None:
+    rows = [
+        (
+            trial.rows.rows[row],
+            excerpt(trial.rows.texts[row]),
+            *map(label_text, trial.labels_of(row)),
+            trial.evaluation.scores.confidence[row],
+        )
+        for row in trial.evaluation.surest_mistakes(_MOST_MISTAKES)
+    ]
+    if rows:
+        print_table(["Row", "Surest mistakes", "Label", "Taken for", "Confidence"], rows, left=4)
 
 
 def print_spreads(spreads: dict[str, Any]) -> None:
@@ -97,24 +134,3 @@ def print_spreads(spreads: dict[str, Any]) -> None:
                 for key, name in names.items()
             )
             print(f"\n{titles[kind]} ({spread['runs']} runs, mean ± standard deviation): {scores}.")
-
-
-def print_comparison(comparison: dict[str, Any]) -> None:
-    """Show `comparison.compare`."""
-    seen = comparison["rows_in_training"]
-    overlap = f", leaving out {seen:,} that overlap training data" if seen else ""
-    print(f"On the same {counted(comparison['rows'], 'row')}{overlap}:")
-    figures = ("model", "accuracy", "macro_f1", "micro_f1")
-    rows = [
-        [*(model[name] for name in figures), f"{model['calibration_error']:.3f}"]
-        for model in comparison["models"]
-    ]
-    print_table(["Model", "Accuracy", "Macro F1", "Micro F1", "Calibration error"], rows)
-    for pair in comparison["pairs"]:
-        first, second = printable(pair["first"]), printable(pair["second"])
-        better = first if pair["only_first"] > pair["only_second"] else second
-        verdict = f"{better} is better" if pair["significant"] else "that may be noise"
-        print(
-            f"\nOnly {first} is right on {counted(pair['only_first'], 'row')}, and only {second} "
-            f"on {pair['only_second']:,}: {verdict} (McNemar's test, p = {pair['p_value']:.2g})."
-        )

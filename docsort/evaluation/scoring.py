@@ -10,13 +10,13 @@ import numpy as np
 from docsort.common.messages import counted, listing, log
 from docsort.data.labels import Label
 from docsort.models.classifier import Classifier
+from docsort.models.guarantee import accepted
 from docsort.models.metrics import ClassScores, calibration_bins, calibration_error, exactly_right
 from docsort.models.policy import Scores
 from docsort.models.targets import match_rows
 
-TARGET_ACCURACIES = (0.9, 0.95, 0.98, 0.99)
-# Thresholds that print exactly, so that passing one to --min-confidence gives the figures shown.
-_THRESHOLDS = np.concatenate([np.arange(100) / 100, np.arange(991, 1000) / 1000])
+MANY_CLASSES = 15  # With more, a reader is shown the worst, and the rest are folded away.
+WORST_CLASSES = 10
 
 
 @dataclass
@@ -57,17 +57,15 @@ class Evaluation:
             "accuracy": float(answered.mean()) if len(answered) else None,
         }
 
-    @cached_property
-    def coverage_curve(self) -> list[dict[str, Any]]:
-        return [point for point in map(self.at_threshold, _THRESHOLDS) if point["coverage"]]
+    def coverage_curve(self) -> tuple[np.ndarray, np.ndarray]:
+        """The shares of rows that thresholds can accept, and the accuracy on each."""
+        own = self.scores.eligible
+        rows, hits = np.unique(accepted(self.scores.confidence[own], self.right[own]), axis=1)
+        return rows[rows > 0] / len(own), hits[rows > 0] / rows[rows > 0]
 
-    def automation(self) -> list[dict[str, Any]]:
-        """For each target accuracy that can be had, the lowest threshold that gives it."""
-        found = []
-        for target in TARGET_ACCURACIES:
-            if points := [p for p in self.coverage_curve if p["accuracy"] >= target]:
-                found.append({"target_accuracy": target, **points[0]})
-        return found
+    def surest_mistakes(self, most: int) -> list[int]:
+        wrong = np.flatnonzero(~self.right & self.scores.known)
+        return wrong[np.argsort(-self.scores.confidence[wrong], kind="stable")][:most].tolist()
 
     def calibration(self) -> np.ndarray:
         known = self.scores.known
@@ -89,7 +87,7 @@ class Evaluation:
             for i, n in sorted(enumerate(counts), key=lambda item: -item[1])
         ]
 
-    def summary(self, min_confidence: float | None = None) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         """Every figure, as JSON values."""
         by_class, own = self.by_class, self.scores.chosen.shape[1]
         columns = by_class.precision, by_class.recall, by_class.f1, by_class.support
@@ -102,15 +100,19 @@ class Evaluation:
             "multilabel": self.multilabel,
             "unseen_labels": self.labels[own:],
             "no_known_text": int((~self.scores.known).sum()),
+            "out_of_scope": int((self.scores.known & ~self.scores.in_scope).sum()),
             "calibration_error": calibration_error(self.calibration()),
-            "automation": self.automation(),
-            "min_confidence": None if min_confidence is None else self.at_threshold(min_confidence),
             "classes": [
                 dict(zip(("label", "precision", "recall", "f1", "rows"), row, strict=True))
                 for row in zip(self.labels, *(column.tolist() for column in columns), strict=True)
             ],
             "confusions": self.confusions()[:10],
         }
+
+
+def worst_first(classes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """A summary's `classes` by F1, and then the larger first. Those with no rows come last."""
+    return sorted(classes, key=lambda entry: (not entry["rows"], entry["f1"], -entry["rows"]))
 
 
 def evaluate(

@@ -1,7 +1,8 @@
 """Score a model on rows, knowing which of them it was trained on."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,14 @@ from docsort.common.errors import InputError
 from docsort.common.messages import counted, listing, log
 from docsort.data.corpus import Corpus
 from docsort.data.dataset import Dataset
+from docsort.data.labels import Label
 from docsort.data.origin import Origin
+from docsort.data.splits import group_ids
+from docsort.evaluation.automation import automation
+from docsort.evaluation.intervals import intervals
 from docsort.evaluation.scoring import Evaluation, evaluate
 from docsort.features.copies import Fingerprints, copy_keys
+from docsort.features.documents import Documents
 from docsort.models.classifier import Classifier
 
 
@@ -27,11 +33,12 @@ class Trial:
     rows: Corpus
     evaluation: Evaluation
     seen: np.ndarray | None
+    ids: np.ndarray  # A number for each row, shared by its copies and its group.
 
     def take(self, places: np.ndarray) -> "Trial":
         seen = None if self.seen is None else self.seen[places]
-        evaluation = self.evaluation.take(places)
-        return replace(self, rows=self.rows.take(places), evaluation=evaluation, seen=seen)
+        rows, evaluation = self.rows.take(places), self.evaluation.take(places)
+        return Trial(self.classifier, rows, evaluation, seen, self.ids[places])
 
     @cached_property
     def on_new_rows(self) -> "Trial | None":
@@ -39,13 +46,23 @@ class Trial:
             return self
         return None if self.seen.all() else self.take(np.flatnonzero(~self.seen))
 
+    @cached_property
+    def evidence(self) -> np.ndarray:
+        """The places of the rows that surely stand for new texts."""
+        if self.seen is None or self.classifier.record.trained_further:
+            return np.empty(0, int)
+        return np.flatnonzero(~(self.seen | np.array(self.rows.chosen or False)))
+
     def summary(self, min_confidence: float | None = None) -> dict[str, Any]:
         """Thresholds come from the new rows alone, since people act on them."""
-        every, new = self.evaluation.summary(min_confidence), self.on_new_rows
-        honest = every if new is self else new and new.evaluation.summary(min_confidence)
+        new, table = self.on_new_rows, self._automation() | {"min_confidence": None}
+        if min_confidence is None:
+            min_confidence = self.classifier.policy.min_confidence
+        if new and min_confidence is not None:
+            table["min_confidence"] = new.evaluation.at_threshold(min_confidence)
+        every = self._scores() | table
+        honest = every if new is self else new and new._scores() | table
         return every | {
-            "automation": honest["automation"] if honest else [],
-            "min_confidence": honest["min_confidence"] if honest else None,
             "calibrated": self.classifier.record.calibrated,
             "rows_in_training": None if self.seen is None else int(self.seen.sum()),
             "accuracy_on_new_rows": honest["accuracy"]
@@ -54,15 +71,38 @@ class Trial:
             "on_new_rows": None if new is self else honest,
         }
 
+    def labels_of(self, row: int) -> tuple[list[Label], list[Label]]:
+        """The true labels at a place, and the predicted ones."""
+        labels, evaluation = self.evaluation.labels, self.evaluation
+        return (
+            list(compress(labels, evaluation.truth[row])),
+            list(compress(labels, evaluation.predicted[row])),
+        )
+
+    def _scores(self) -> dict[str, Any]:
+        return self.evaluation.summary() | {"intervals": intervals(self.evaluation, self.ids)}
+
+    def _automation(self) -> dict[str, Any]:
+        if not len(rows := self.evidence):
+            return {"automation": [], "unproven": []}
+        return automation(self.evaluation.take(rows), self.ids[rows])
+
 
 def run_trial(classifier: Classifier, rows: Corpus, name: str = "the model") -> Trial:
     fingerprints = classifier.record.fingerprints or _fingerprints_anew(classifier, rows)
-    seen = fingerprints.holds(rows.texts, rows.groups) if fingerprints else None
-    trial = Trial(classifier, rows, evaluate(classifier, rows.texts, rows.labels), seen)
+    documents = Documents(rows.texts)
+    seen = fingerprints.holds(documents, rows.groups) if fingerprints else None
+    ids = group_ids(copy_keys(documents).tolist(), rows.groups)
+    trial = Trial(classifier, rows, evaluate(classifier, rows.texts, rows.labels), seen, ids)
+    if chosen := sum(rows.chosen or ()):
+        log.warning(
+            f"{chosen:,} of the {counted(len(rows), 'row')} scored were not picked at random. They "
+            "bias the scores, and no threshold rests on them."
+        )
     if seen is None:
         log.warning(
             f"Rows that {name} was trained on cannot be told: it has format 1, and its training "
-            "file is not at hand. Any such rows flatter these scores."
+            "file is not at hand. Such rows flatter scores, so no threshold is guaranteed."
         )
     elif seen.any():
         places = listing([rows.rows[i] for i in np.flatnonzero(seen)])

@@ -1,18 +1,17 @@
-"""Fill in the report's template."""
+"""The report on one model."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from docsort.common.messages import log
-from docsort.data.write.atomic import replace_atomically
-from docsort.evaluation.scoring import Evaluation
+from docsort.evaluation.scoring import MANY_CLASSES, WORST_CLASSES, Evaluation, worst_first
 from docsort.evaluation.trials import Trial
+from docsort.evaluation.wording import automation_lines
 from docsort.explanations import explain, highlights
+from docsort.models.metrics import ClassScores, exactly_right
 from docsort.report import plots
-from docsort.report.intervals import headlines
+from docsort.report.templates import write_page
 
 _MISTAKES = 20
 _CLASSES_ON_A_SCREEN = 30
@@ -21,35 +20,34 @@ _MOST_CLASSES_IN_MATRIX = 100
 
 def write_report(whole: Trial, name: str, path: Path) -> None:
     """Rows that the model was trained on are left out, unless there are no others."""
-    trial = whole.on_new_rows or whole
+    trial, figures = whole.on_new_rows or whole, whole.summary()
     evaluation, record = trial.evaluation, trial.classifier.record
-    commonest = int(np.argmax(record.class_sizes))
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["percent"] = "{:.1%}".format
-    templates.filters["count"] = "{:,}".format
-    page = templates.get_template("page.html").render(
+    summary, commonest = figures["on_new_rows"] or figures, int(np.argmax(record.class_sizes))
+    many = len(summary["classes"]) > MANY_CLASSES
+    write_page(
+        "page.html",
+        path,
         name=name,
-        model=record.settings["model"],
-        summary=trial.summary(),
-        whole=whole.summary(),
-        trained_further=record.trained_further,
-        headlines=headlines(evaluation, commonest),
+        record=record,
+        summary=summary,
+        whole=figures,
         commonest=evaluation.labels[commonest],
+        baselines=_baselines(evaluation.truth, commonest),
+        worst=worst_first(summary["classes"])[:WORST_CLASSES] if many else [],
+        automation=automation_lines(summary),
         matrix=_matrix(evaluation),
         calibration=plots.calibration_plot(evaluation.calibration()),
-        coverage=plots.coverage_plot(evaluation.coverage_curve),
+        coverage=plots.coverage_plot(*evaluation.coverage_curve(), summary["automation"]),
         training=record.history and plots.training_plot(record.history),
-        mistakes=[_mistake(trial, row) for row in _surest_mistakes(evaluation)],
+        mistakes=[_mistake(trial, row) for row in evaluation.surest_mistakes(_MISTAKES)],
     )
-    with replace_atomically(path) as temporary:
-        temporary.write_text(page, encoding="utf-8", errors="replace")
-    log.info(f"Wrote {path}.")
+
+
+def _baselines(truth: np.ndarray, commonest: int) -> dict[str, float]:
+    """The scores of always saying `commonest`."""
+    always = np.broadcast_to(np.arange(truth.shape[1]) == commonest, truth.shape)
+    scores, accuracy = ClassScores.of(truth, always), exactly_right(truth, always).mean()
+    return {"accuracy": accuracy, "macro_f1": scores.macro_f1, "micro_f1": scores.micro_f1}
 
 
 def _matrix(evaluation: Evaluation) -> dict[str, Any]:
@@ -76,13 +74,6 @@ def _matrix(evaluation: Evaluation) -> dict[str, Any]:
     }
 
 
-def _surest_mistakes(evaluation: Evaluation) -> list[int]:
-    wrong = np.flatnonzero(~evaluation.right & evaluation.scores.known)
-    return wrong[np.argsort(-evaluation.scores.confidence[wrong], kind="stable")][
-        :_MISTAKES
-    ].tolist()
-
-
 def _mistake(trial: Trial, row: int) -> dict[str, Any]:
     """Explains a label that was wrongly given or, if there is none, one that was missed."""
     evaluation, text, own = trial.evaluation, trial.rows.texts[row], len(trial.classifier.labels)
@@ -92,8 +83,7 @@ def _mistake(trial: Trial, row: int) -> dict[str, Any]:
     strongest = max((abs(phrase["contribution"]) for phrase in found["phrases"]), default=1.0)
     return {
         "row": trial.rows.rows[row],
-        "true": [evaluation.labels[i] for i in np.flatnonzero(truth)],
-        "predicted": [evaluation.labels[i] for i in np.flatnonzero(predicted)],
+        "labels": trial.labels_of(row),
         "confidence": evaluation.scores.confidence[row],
         "explained": found["label"],
         "pieces": [

@@ -20,9 +20,15 @@ def calibration_plot(bins: np.ndarray) -> str:
     return _svg(axes, shares=True)
 
 
-def coverage_plot(curve: list[dict[str, Any]]) -> str:
+def coverage_plot(coverage: np.ndarray, accuracy: np.ndarray, lines: list[dict[str, Any]]) -> str:
+    """Each of the automation table's `lines` is a dot, at the accuracy that it guarantees."""
     axes = _axes("Rows given a label", "Accuracy on them")
-    axes.plot([p["coverage"] for p in curve], [p["accuracy"] for p in curve], ".-", color=_BLUE)
+    single = "." if len(coverage) == 1 else ""
+    axes.plot(coverage, accuracy, marker=single, color=_BLUE, label="On these rows")
+    if lines:
+        shares, targets = ([line[key] for line in lines] for key in ("coverage", "target_accuracy"))
+        axes.plot(shares, targets, "o", color=_ORANGE, label="Guaranteed")
+        axes.legend(frameon=False)
     axes.set_xlim(0, 1.02)
     return _svg(axes, shares=True)
 

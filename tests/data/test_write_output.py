@@ -136,3 +136,21 @@ def test_standard_output_is_strict_json_and_needs_no_polars():
     output = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     (line,) = output.decode().splitlines()
     assert json.loads(line) == {"text": "é\u2028", "label": 7, "confidence": None, "status": "ok"}
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".xlsx"])
+def test_a_spreadsheet_gets_the_top_labels_as_plain_columns(tmp_path, suffix):
+    top = [{"label": "a", "confidence": 0.75}, {"label": "b", "confidence": 0.25}]
+    with open_output(path := tmp_path / f"out{suffix}", (*FIELDS, "top"), top=2) as writer:
+        writer.write({"text": ["x"], "top_1": ["mine"]}, predictions("a") | {"top": [None]})
+        writer.write({"text": ["y"], "top_1": ["too"]}, predictions("a") | {"top": [top]})
+    found = load(path).drop("text", *FIELDS)
+    assert found.columns == [
+        "input_top_1",
+        "top_1",
+        "top_1_confidence",
+        "top_2",
+        "top_2_confidence",
+    ]
+    assert not any(found.row(0)[1:])
+    assert list(map(str, found.row(1))) == ["too", "a", "0.75", "b", "0.25"]

@@ -12,7 +12,7 @@ TABLE = (0.9, 0.95, 0.98, 0.99)
 def test_flawless_rows_need_just_what_one_binomial_test_does(target, rows):
     assert fewest_rows(target) == rows
     sure, right = np.full(rows, 0.9999), np.ones(rows, bool)
-    assert guaranteed_threshold(sure, right, target) == 0
+    assert guaranteed_threshold(sure, right, target) == 0.01
     assert guaranteed_threshold(sure[1:], right[1:], target) is None
     assert rows_needed(sure[1:], right[1:], target) >= rows
 
@@ -70,5 +70,14 @@ def test_the_forecast_is_about_where_a_guarantee_begins():
 
     needed = rows_needed(*rows(200), 0.95)
     assert guaranteed_threshold(*rows(needed // 2), 0.95) is None
-    assert guaranteed_threshold(*rows(needed * 5 // 4), 0.95) == 0
+    assert guaranteed_threshold(*rows(needed * 5 // 4), 0.95) == 0.01
     assert rows_needed(*rows(1000), 0.99) is None
+
+
+def test_copies_prove_no_more_than_one_row_but_are_each_an_error():
+    sure, right = np.full(400, 0.99), np.ones(400, bool)
+    assert guaranteed_threshold(sure, right, 0.95, ids=np.arange(400) // 4) == 0.01
+    assert guaranteed_threshold(sure, right, 0.95, ids=np.arange(400) // 8) is None
+    assert rows_needed(sure, right, 0.95, ids=np.arange(400) // 8) > 8 * 59
+    ids = np.minimum(np.arange(400), 300)
+    assert guaranteed_threshold(sure, ids < 300, 0.95, ids=ids) is None
