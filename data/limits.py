@@ -8,6 +8,10 @@ from docsort.common.errors import InputError
 MAX_DOCUMENT_CHARS = 50_000_000
 MAX_CLASSES = 5_000
 MAX_UNPACKED_BYTES = 4 * 2**30
+# For each file that is a document, and each message of a mailbox.
+MAX_FILE_BYTES = 256 * 2**20  # As it is, and unpacked.
+MAX_FILE_MEMORY = 2**30
+MAX_FILE_SECONDS = 60
 
 # Up to this many classes, one row each may be a first try at the product rather than a mistake.
 _FEW_CLASSES = 20

@@ -2,17 +2,40 @@
 
 import asyncio
 import socket
+from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from ipaddress import ip_address
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
+
+from docsort.common.errors import InputError
+from docsort.guard import Guard
 
 CLIENT_SECONDS = 60.0
 
 
-def run_server(app: FastAPI, listener: socket.socket) -> None:
-    """Serve until the main thread is interrupted, and then finish the requests under way."""
+def listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """A socket that listens there, and its web address."""
+    family, name = (socket.AF_INET6, f"[{host}]") if ":" in host else (socket.AF_INET, host)
+    try:
+        listener = socket.create_server((host, port), family=family)
+    except OSError as error:
+        raise InputError(
+            f"Cannot listen on {name}:{port}: {error.strerror}. Choose another --port or --host."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+    return listener, f"http://{name}:{listener.getsockname()[1]}"
+
+
+def run_server(app: ASGIApp, listener: socket.socket, hosts: Collection[str] = ()) -> None:
+    """Serve until the main thread is interrupted, and then finish the requests under way.
+
+    On loopback it answers only to local names and to `hosts`.
+    """
+    if ip_address(listener.getsockname()[0]).is_loopback:
+        app = Guard(app, hosts)
     config = uvicorn.Config(app, http=_TimedProtocol, ws="none", log_level="warning")
     server = uvicorn.Server(config)
     with ThreadPoolExecutor(1) as thread:  # In the main thread, uvicorn would take the signals.

@@ -3,102 +3,96 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from fastapi import FastAPI, Request, Response
+from fastapi import FastAPI, File, Request, Response, UploadFile
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel, ConfigDict, Field
-from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 
-from docsort.common.defaults import TOP_PHRASES
+from docsort import schemas
+from docsort.bodies import BodyLimits
 from docsort.common.errors import InputError
-from docsort.data.labels import Label
+from docsort.data.extract.document import Document
+from docsort.data.extract.pool import extract_one
+from docsort.data.extract.readers import messages
 from docsort.data.write.cells import json_line, rows_of
 from docsort.explanations import explain
 from docsort.models.classifier import Classifier
 from docsort.predictions import predict_columns
 
 MAX_REQUEST_BYTES = 10_000_000
-MAX_TEXTS = 10_000
+MAX_UPLOAD_BYTES = 50_000_000
+MAX_HELD_BYTES = 200_000_000  # Of all the requests under way.
 # An answer is made and sent a batch of texts at a time, and only a few batches are in work at once.
 # That bounds the memory, and lets other requests take their turn.
 _BATCH_TEXTS = 1_000
 _BATCH_ENTRIES = 10_000  # Texts times `top`.
 _WORKERS = 4
 _JSON = "application/json"
+_ADVICE = (
+    'Send {"texts": ["..."]} with Content-Type: application/json, or upload documents to '
+    '/predict/files or /explain/files as the form field "file".'
+)
 
-
-class Texts(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-    texts: Annotated[list[str], Field(max_length=MAX_TEXTS, examples=[["I was charged twice"]])]
-
-
-class PredictRequest(Texts):
-    top: Annotated[int, Field(ge=0, le=100)] = 0
-    min_confidence: Annotated[float | None, Field(ge=0, le=1)] = None
-
-
-class ExplainRequest(Texts):
-    label: Label | None = None
-    top: Annotated[int, Field(ge=1, le=100)] = TOP_PHRASES
-
-
-class Prediction(BaseModel):
-    label: Label | list[Label] | None
-    confidence: float | None
-    status: Literal["ok", "unsure", "no_known_text"]
-    top: list[dict[str, Label]] | None = None
+Rows = list[dict[str, Any]]
 
 
 def create_app(classifier: Classifier, min_confidence: float = 0.0) -> FastAPI:
     """`min_confidence` applies to requests that give none."""
     app = FastAPI(title="docsort", version=version("docsort"), redoc_url=None)
-    app.add_middleware(RequestBodyLimitMiddleware, max_body_size=MAX_REQUEST_BYTES)
+    app.add_middleware(BodyLimits, each=_body_limit, together=MAX_HELD_BYTES)
     workers = ThreadPoolExecutor(_WORKERS, thread_name_prefix="docsort-service")
 
-    async def answer(
-        rows: Callable[[list[str]], list[Any]], texts: list[str], top: int
-    ) -> Response:
-        """The `rows` of `texts` as one JSON list."""
-        size = min(_BATCH_TEXTS, _BATCH_ENTRIES // max(top, 1))
+    async def answer(rows: Callable[[list[Any]], Rows], items: list[Any], size: int) -> Response:
+        """The `rows` of `items`, made `size` at a time, as one JSON list."""
 
         async def batch(start: int) -> bytes:
             return await asyncio.wrap_future(
-                workers.submit(lambda: _encode(rows(texts[start : start + size])))
+                workers.submit(lambda: _encode(rows(items[start : start + size])))
             )
 
         async def joined(first: bytes) -> AsyncIterator[bytes]:
             yield first[:-1]
-            for start in range(size, len(texts), size):
+            for start in range(size, len(items), size):
                 yield b", " + (await batch(start))[1:-1]
             yield b"]"
 
         first = await batch(0)  # Before the status is sent, since it may be refused.
-        if len(texts) <= size:
+        if len(items) <= size:
             return Response(first, media_type=_JSON)
         return StreamingResponse(joined(first), media_type=_JSON)
 
-    @app.post("/predict", response_model=list[Prediction])
-    async def predict_texts(request: PredictRequest) -> Response:
+    def predictions(options: schemas.PredictOptions, texts: list[str]) -> Rows:
+        threshold = min_confidence if options.min_confidence is None else options.min_confidence
+        columns = predict_columns(classifier, texts, threshold, options.top)
+        return [dict(zip(columns, row, strict=True)) for row in rows_of(columns)]
+
+    def explanations(options: schemas.ExplainOptions, texts: list[str]) -> Rows:
+        return explain(classifier, texts, options.label, options.top)
+
+    @app.post("/predict", response_model=list[schemas.Prediction])
+    async def predict_texts(request: schemas.PredictRequest) -> Response:
         """A row for each text, in order."""
-        threshold = min_confidence if request.min_confidence is None else request.min_confidence
-
-        def rows(texts: list[str]) -> list[dict[str, Any]]:
-            columns = predict_columns(classifier, texts, threshold, request.top)
-            return [dict(zip(columns, row, strict=True)) for row in rows_of(columns)]
-
-        return await answer(rows, request.texts, request.top)
+        return await answer(partial(predictions, request), request.texts, _batch_size(request.top))
 
     @app.post("/explain")
-    async def explain_texts(request: ExplainRequest) -> Response:
+    async def explain_texts(request: schemas.ExplainRequest) -> Response:
         """For each text, the phrases for and against its likeliest label, or the given one."""
+        return await answer(partial(explanations, request), request.texts, _batch_size(request.top))
 
-        def rows(texts: list[str]) -> list[dict[str, Any]]:
-            return explain(classifier, texts, request.label, request.top)
+    @app.post("/predict/files", response_model=list[schemas.FilePrediction])
+    async def predict_files(request: Annotated[schemas.PredictUpload, File()]) -> Response:
+        """A row for each document, and for each message of a mailbox."""
+        rows = partial(_file_rows, partial(predictions, request))
+        return await answer(rows, await asyncio.to_thread(_documents, request.file), 1)
 
-        return await answer(rows, request.texts, request.top)
+    @app.post("/explain/files")
+    async def explain_files(request: Annotated[schemas.ExplainUpload, File()]) -> Response:
+        """The same for explanations."""
+        rows = partial(_file_rows, partial(explanations, request))
+        return await answer(rows, await asyncio.to_thread(_documents, request.file), 1)
 
     @app.get("/health")
     async def health() -> Response:
@@ -108,8 +102,7 @@ def create_app(classifier: Classifier, min_confidence: float = 0.0) -> FastAPI:
     async def malformed(_: Request, error: RequestValidationError) -> Response:
         """The stock answer echoes the whole request."""
         faults = [f"{'.'.join(map(str, e['loc']))}: {e['msg']}." for e in error.errors()[:3]]
-        advice = 'Send {"texts": ["..."]} with Content-Type: application/json.'
-        return _json({"detail": " ".join([*faults, advice])}, 422)
+        return _json({"detail": " ".join([*faults, _ADVICE])}, 422)
 
     @app.exception_handler(InputError)
     async def refused(_: Request, error: InputError) -> Response:
@@ -120,6 +113,30 @@ def create_app(classifier: Classifier, min_confidence: float = 0.0) -> FastAPI:
         return _json({"detail": "Out of memory. Send less text, or try again later."}, 503)
 
     return app
+
+
+def _body_limit(path: str) -> int:
+    return MAX_UPLOAD_BYTES if path.endswith("/files") else MAX_REQUEST_BYTES
+
+
+def _batch_size(top: int) -> int:
+    return min(_BATCH_TEXTS, _BATCH_ENTRIES // max(top, 1))
+
+
+def _documents(uploads: list[UploadFile]) -> list[Document]:
+    files = (Document(upload.filename or "", upload.file.read()) for upload in uploads)
+    documents = [message for file in files for message in messages(file)]
+    if len(documents) > schemas.MAX_TEXTS:
+        raise InputError(f"A request may hold {schemas.MAX_TEXTS:,} messages. Split the mailbox.")
+    return documents
+
+
+def _file_rows(rows: Callable[[list[str]], Rows], documents: list[Document]) -> Rows:
+    read = list(map(extract_one, documents))
+    return [
+        {"path": document.name} | row | {"status": document.failure or row["status"]}
+        for document, row in zip(read, rows([document.text for document in read]), strict=True)
+    ]
 
 
 def _json(value: Any, status: int = 200) -> Response:

@@ -16,21 +16,46 @@ TAG = re.compile(
 )
 ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
 ADDRESS = re.compile(r"\b(?i:https?://|ftp://|www\.)[!#-;=?-~]++")
+# What a page never shows: each opening, and its closing.
+_HIDDEN = [
+    (r"<(?i:script)(?:\s[^<>]*+)?>", r"</(?i:script)\s*+>"),
+    (r"<(?i:style)(?:\s[^<>]*+)?>", r"</(?i:style)\s*+>"),
+    ("<!--", "-->"),
+    ("<!(?i:doctype) ", ">"),
+]
+HIDDEN = [re.compile(rf"{opening}(?s:.*?){closing}") for opening, closing in _HIDDEN]
+_UP_TO_LAST = [re.compile(rf"(?s:.*){closing}") for _, closing in _HIDDEN]
+_MAY_HIDE = re.compile("<(?i:script|style|!)")
+_BREAK = re.compile(r"</?(?i:br|p|div|tr|li|blockquote)\b[^<>]*+>")
 _SOFT_HYPHEN = "\u00ad"  # The tokeniser reads through it, so "caf&eacute;s" stays one word.
 
 
 def blank_markup(text: str, *, keep_addresses: bool) -> str:
     """`text` at the same length, with HTML tags blanked and entities decoded."""
     if "<" in text:
-        text = TAG.sub(_blank, text)
+        text = TAG.sub(blank, text)
     if not keep_addresses and ("://" in text or "www." in text.lower()):
-        text = ADDRESS.sub(_blank, text)
+        text = ADDRESS.sub(blank, text)
     if "&" in text:
         text = ENTITY.sub(_decode, text)
     return text
 
 
-def _blank(match: re.Match[str]) -> str:
+def blank_scripts(text: str) -> str:
+    """`text` at the same length, without its scripts, styles and HTML comments."""
+    if "<" in text and _MAY_HIDE.search(text):
+        for hidden, up_to_last in zip(HIDDEN, _UP_TO_LAST, strict=True):
+            if closed := up_to_last.match(text):  # Else each opening would search all that follows.
+                text = hidden.sub(blank, closed[0]) + text[closed.end() :]
+    return text
+
+
+def break_lines(text: str) -> str:
+    """`text` at the same length, with a line's end for each tag that stands for one."""
+    return _BREAK.sub(lambda match: "\n".rjust(len(match[0])), text)
+
+
+def blank(match: re.Match[str]) -> str:
     return " " * len(match[0])
 
 

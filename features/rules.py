@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from docsort.common.errors import InputError
 from docsort.features import markup
 from docsort.features.kernels import scanning
 from docsort.features.tokens import Tokenizer
@@ -27,6 +28,11 @@ def tokenising_rules(tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[str, 
     """In the syntax of Python's `re`."""
     if tokenizer.keep_symbols:
         raise ValueError("There are no rules for symbols.")
+    if tokenizer.strip_replies:
+        raise InputError(
+            "Only docsort can strip replies, so this model cannot be exported. Train it again "
+            "without --strip-replies."
+        )
     letter, unspaced, invisible = map(
         _ranges, (scanning.LETTER, scanning.UNSPACED, scanning.INVISIBLE)
     )
@@ -34,6 +40,7 @@ def tokenising_rules(tokenizer: Tokenizer, vocabulary: Vocabulary) -> dict[str, 
     return {
         "steps": _STEPS,
         "blank": [
+            *([] if tokenizer.keep_scripts else [hidden.pattern for hidden in markup.HIDDEN]),
             markup.TAG.pattern,
             *([] if tokenizer.keep_addresses else [markup.ADDRESS.pattern]),
         ],

@@ -12,7 +12,8 @@ from docsort.features.kernels.hashing import build_table, look_up, number_keys
 from docsort.features.kernels.native import in_parallel
 from docsort.features.kernels.ragged import Ragged, offsets_of, sections_of_size
 from docsort.features.kernels.scanning import scan
-from docsort.features.markup import blank_markup
+from docsort.features.markup import blank_markup, blank_scripts, break_lines
+from docsort.features.replies import blank_replies
 from docsort.features.words import Words
 
 _CHUNK_CHARACTERS = 1 << 21
@@ -63,7 +64,7 @@ class Tokens:
 
 @dataclass(frozen=True)
 class Tokenizer:
-    """Splits text into case-folded, NFKC-normalised words. HTML tags are dropped.
+    """Splits text into case-folded, NFKC-normalised words. HTML tags and scripts are dropped.
 
     A word is a run of letters, digits and combining marks. In scripts written without spaces each
     character is a word.
@@ -75,6 +76,8 @@ class Tokenizer:
     stop_words: Sequence[str] = ()
     keep_symbols: bool = False  # Punctuation, currency signs and emoji become tokens.
     keep_addresses: bool = False  # Web addresses are split into words, not dropped.
+    keep_scripts: bool = False  # Scripts, styles and HTML comments are words, as in format 1.
+    strip_replies: bool = False  # Quoted replies and signatures are dropped.
 
     def __post_init__(self) -> None:
         if not all(isinstance(word, str) for word in self.stop_words):
@@ -96,9 +99,16 @@ class Tokenizer:
                 kept_spans.append(places[codes[start:][ids.values] >= 0])
         return Tokens(words, Ragged.concatenate(rows), np.vstack(kept_spans))
 
+    def blanked(self, text: str) -> str:
+        """`text` at the same length, with spaces for whatever is dropped before it is split."""
+        if not self.keep_scripts:
+            text = blank_scripts(text)
+        if not self.strip_replies:
+            return blank_markup(text, keep_addresses=self.keep_addresses)
+        return blank_replies(blank_markup(break_lines(text), keep_addresses=self.keep_addresses))
+
     def _scan(self, texts: Sequence[str]) -> tuple[str, Ragged, np.ndarray]:
-        texts = [blank_markup(text, keep_addresses=self.keep_addresses) for text in texts]
-        lines, ids, spans = scan(texts, self.keep_symbols)
+        lines, ids, spans = scan(list(map(self.blanked, texts)), self.keep_symbols)
         return fold(lines), ids, spans
 
 

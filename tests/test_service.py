@@ -13,10 +13,11 @@ import pytest
 from fastapi.testclient import TestClient
 
 from docsort import service
-from docsort.service import MAX_REQUEST_BYTES, MAX_TEXTS, create_app
+from docsort.schemas import MAX_TEXTS
+from docsort.service import MAX_REQUEST_BYTES, create_app
 
 TEXTS = ["I was charged twice", "", "the 今天"]
-HEADERS = b"POST /explain HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n"
+HEADERS = b"POST /explain HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
 HALF_A_BODY = HEADERS + b'Content-Length: 100\r\n\r\n{"te'
 
 
@@ -36,7 +37,8 @@ def test_explain_health_and_openapi(client, trained):
     found = client.post("/explain", json={"texts": TEXTS, "label": "bug"}).json()
     assert found == trained("auto").explain(TEXTS, label="bug")
     assert client.get("/health").json()["labels"] == trained("auto").classes_.tolist()
-    assert set(client.get("/openapi.json").json()["paths"]) == {"/predict", "/explain", "/health"}
+    paths = {"/predict", "/explain", "/predict/files", "/explain/files", "/health"}
+    assert set(client.get("/openapi.json").json()["paths"]) == paths
     assert client.get("/docs").status_code == 200
 
 

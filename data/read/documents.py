@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import Any
 
 import polars as pl
 
+from docsort.data.extract.document import Document
 from docsort.data.options import ReadOptions
-from docsort.data.read.chunks import CHUNK_ROWS, Schema
+from docsort.data.read.chunks import CHUNK_ROWS, common_schema, widen
 from docsort.data.read.reader import read_rows
 from docsort.data.read.request import Paths, Request, as_paths, check_all_found
 from docsort.data.write.cells import NumberFormats
@@ -21,6 +21,7 @@ class Batch:
     table: pl.DataFrame
     texts: list[str]
     number_formats: NumberFormats = field(default_factory=dict)
+    documents: Sequence[Document] = ()  # One for each row, where the texts are from files.
 
 
 def read_documents(
@@ -40,33 +41,13 @@ def read_documents(
     readers = [read_rows(path, request) for path in paths]
     firsts = [next(reader) for reader in readers]
     check_all_found(ReadOptions(options.text_columns), [chosen for _, _, chosen in firsts])
-    schema = _union([chunk.frame for chunk, _, _ in firsts])
+    schema = common_schema([chunk.frame for chunk, _, _ in firsts])
     for reader in readers:
         for chunk, texts, _ in chain([firsts.pop(0)], reader):
-            frame = _widen(chunk.frame, schema) if len(paths) > 1 else chunk.frame
+            frame = widen(chunk.frame, schema) if len(paths) > 1 else chunk.frame
             for start in range(0, max(len(texts), 1), batch_rows):
                 part = slice(start, start + batch_rows)
                 formats = {name: codes[part] for name, codes in chunk.number_formats.items()}
-                yield Batch(frame.slice(start, batch_rows), texts[part], formats)
-
-
-def _union(frames: Sequence[pl.DataFrame]) -> Schema:
-    """A column whose type differs between files holds Python objects, and so stays unchanged."""
-    schema: dict[str, Any] = {}
-    for frame in frames:
-        for name, dtype in frame.schema.items():
-            schema[name] = dtype if schema.get(name, dtype) == dtype else pl.Object
-    return schema
-
-
-def _widen(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
-    own = frame.to_dict()
-
-    def column(name: str, dtype: Any) -> pl.Series:
-        if name not in own:
-            return pl.Series([None] * frame.height, dtype=dtype)
-        return (
-            own[name] if own[name].dtype == dtype else pl.Series(own[name].to_list(), dtype=dtype)
-        )
-
-    return pl.DataFrame({name: column(name, dtype) for name, dtype in schema.items()})
+                yield Batch(
+                    frame.slice(start, batch_rows), texts[part], formats, chunk.documents[part]
+                )

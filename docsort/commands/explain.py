@@ -11,6 +11,7 @@ from docsort.commands.options import option
 from docsort.common.console import printable
 from docsort.common.defaults import TOP_PHRASES
 from docsort.common.errors import InputError
+from docsort.data.formats import format_of
 
 
 def explain(
@@ -18,6 +19,7 @@ def explain(
     text: Annotated[
         str | None, typer.Argument(metavar="[TEXT]", help="The text, or - to read it from stdin.")
     ] = None,
+    data: Annotated[Path | None, option("FILE", "A document, in place of a text.")] = None,
     label: Annotated[str | None, option("LABEL", "Explain this label, not the likeliest.")] = None,
     top: Annotated[int, option("N", "How many phrases to give on each side.", min=1)] = TOP_PHRASES,
     as_json: options.Json = False,
@@ -27,8 +29,12 @@ def explain(
     from docsort.commands import printing
     from docsort.modelfile.loading import read_classifier
 
+    if data and text is not None:
+        raise InputError("Give either a text to explain or --data with a document.")
+    if data and format_of(data) not in ("text", None):
+        raise InputError(f"{data} holds rows. Give one document, or the text of one row.")
     classifier = read_classifier(model)
-    if text is None:
+    if text is None and not data:
         if label is not None:
             raise InputError("--label needs a text to explain.")
         found = explanations.top_phrases(classifier, top).items()
@@ -38,11 +44,12 @@ def explain(
             rows = [(c, ", ".join(phrase["text"] for phrase in phrases)) for c, phrases in found]
             printing.print_table(["Class", "Strongest phrases"], rows, left=2)
         return
-    options.refuse_file_names([text])
-    if text == "-":
+    if text is None or text == "-":
         from docsort.data.read.folders import read_text
 
-        text = read_text(Path("-"))
+        text = read_text(data or Path("-"))
+    else:
+        options.refuse_file_names([text])
     (explanation,) = explanations.explain(classifier, [text], label, top)
     if as_json:
         printing.print_json(explanation)

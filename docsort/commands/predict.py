@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Annotated, Any
 
 import typer
@@ -13,9 +14,11 @@ from docsort.commands.options import option
 from docsort.commands.reading import TextsOnly
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, log
+from docsort.data.formats import format_of
 from docsort.data.labels import label_type
 from docsort.data.write.atomic import check_writable
 from docsort.data.write.output import FIELDS, open_output
+from docsort.data.write.sorting import Sorter
 
 
 def predict(
@@ -28,6 +31,9 @@ def predict(
     ] = None,
     out: Annotated[
         Path | None, option("FILE", "A .csv, .tsv, .jsonl, .parquet or .xlsx file to write.")
+    ] = None,
+    copy_to: Annotated[
+        Path | None, option("DIR", "Also copy each document to its label's folder in here.")
     ] = None,
     top: Annotated[int, option("N", "Also give the N likeliest labels.", min=0)] = 0,
     min_confidence: options.MinConfidence = None,
@@ -43,22 +49,50 @@ def predict(
     if out:
         check_writable(out, [model, *(data or ())])
     classifier = read_classifier(model)
-    batches: Iterable[tuple[Any, list[str], Any]]
+    sorter = Sorter(copy_to, classifier.labels, data or ()) if copy_to else None
+    batches: Iterable[Any]
     if texts:
         options.refuse_file_names(texts)
-        batches = [({"text": texts}, texts, None)]
+        batches = [
+            SimpleNamespace(table={"text": texts}, texts=texts, number_formats={}, documents=())
+        ]
     else:
         from docsort.data.read.documents import read_documents
 
-        documents = read_documents(data or "-", reading, prefer=classifier.record.columns)
-        batches = ((batch.table, batch.texts, batch.number_formats) for batch in documents)
+        batches = read_documents(data or "-", reading, prefer=classifier.record.columns)
     statuses: Counter[str] = Counter()
-    fields = (*FIELDS, "top") if top else FIELDS
-    with open_output(out, fields, label_type(classifier.labels), classifier.multilabel) as writer:
-        for table, batch, number_formats in batches:
-            columns = predict_columns(classifier, batch, min_confidence or 0.0, top)
+    fields, top = (*FIELDS, "top") if top else FIELDS, min(top, len(classifier.labels))
+    kind = label_type(classifier.labels)
+    with open_output(out, fields, kind, classifier.multilabel, top) as writer:
+        for batch in batches:
+            columns = predict_columns(classifier, batch.texts, min_confidence or 0.0, top)
+            for row, document in enumerate(batch.documents):
+                columns["status"][row] = document.failure or columns["status"][row]
             statuses.update(columns["status"])
-            writer.write(table, columns, number_formats)
+            if sorter:
+                sorter.copy(batch.documents, columns["label"])
+            writer.write(_shown(batch, out, bool(sorter)), columns, batch.number_formats)
+    if sorter:
+        sorter.report()
     if out:
         found = "".join(f", {number:,} {status}" for status, number in statuses.most_common())
         log.info(f"Wrote {out}: {counted(statuses.total(), 'row')}{found}.")
+
+
+def _shown(batch: Any, out: Path | None, sorting: bool) -> Any:
+    """The input's columns. A file's text would swamp a list of copies, and may not fit a cell."""
+    table, texts = batch.table, [document.text for document in batch.documents]
+    if not texts or "text" not in table.columns or table["text"].to_list() != texts:
+        return table
+    if sorting and not out:
+        return table.drop("text")
+    if out and format_of(out) == "xlsx":
+        from docsort.data.write.workbook import XLSX_CELL_CHARS
+
+        cut = [
+            t.encode("utf-16")[: 2 + 2 * XLSX_CELL_CHARS].decode("utf-16", "ignore") for t in texts
+        ]
+        if cut != texts:
+            log.info(f"{out} shows only the start of the longest texts. All of each was read.")
+        return table.to_dict() | {"text": cut}
+    return table

@@ -21,7 +21,7 @@ NETWORK = "network"
 def migrate_manifest(old: dict[str, Any], old_assets: Assets, folder: Path) -> Manifest:
     parts: list[Config] = []
     assets: dict[str, bytes] = {}
-    tokenizer = {"tokenizer": old["tokenizer"]}
+    tokenizer = {"tokenizer": old["tokenizer"] | {"keep_scripts": True}}
     for i, block in enumerate(old["ngrams"]):
         name, data = f"linear_{i}", old_assets[f"ngrams_{i}.bin"]
         keys = len(data) // 12 * 8

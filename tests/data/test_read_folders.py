@@ -19,13 +19,9 @@ def test_class_folders_are_read_without_their_clutter(write, tmp_path, notes):
     assert "'README'" in notes.text
 
 
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [("a/x.pdf", "%PDF-1.7", r"x\.pdf is not"), ("rows.csv", "x", "no class folders.*rows.csv")],
-)
-def test_an_unusable_folder_is_refused(write, tmp_path, name, content, cause):
-    write(name, content)
-    with pytest.raises(InputError, match=cause):
+def test_a_folder_with_no_classes_is_refused(write, tmp_path):
+    write("rows.csv", "x")
+    with pytest.raises(InputError, match=r"no class folders.*rows\.csv"):
         read_corpus(tmp_path, ReadOptions())
 
 

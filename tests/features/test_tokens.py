@@ -25,6 +25,8 @@ from docsort.features.vocabulary import Vocabulary
         ("a<b and c>d", ["a", "b", "and", "c", "d"]),
         ("good.<br />Bad", ["good", "bad"]),
         ('<a href="x.html">caf&eacute;s</a> &amp; bars', ["cafés", "bars"]),
+        ("a<SCRIPT src=x>if (b<c) d</script>e<style>\n.f{}</style>g<!-- <p>h -->", ["a", "e", "g"]),
+        ("<!DOCTYPE html>add a <script> tag", ["add", "a", "tag"]),
         ("a,b", ["a", "b"]),
         ("see https://example.com/a?b=1 now", ["see", "now"]),
         ("co\u00adoperate one\x00two", ["cooperate", "one", "two"]),
@@ -34,6 +36,13 @@ from docsort.features.vocabulary import Vocabulary
 )
 def test_words(text, words):
     assert Tokenizer()([text]).to_lists() == [words]
+
+
+def test_format_1_models_still_read_scripts():
+    model = load(Path(__file__).parents[1] / "fixtures" / "format_1_single.keras")
+    plain, script = model.predict_proba(["my parcel", "<script>my parcel</script>"])
+    assert plain.max() > 0.9
+    assert (plain == script).all()
 
 
 def test_options():

@@ -1,0 +1,1 @@
+"""The text of PDF, Office, e-mail, HTML and plain files."""
