@@ -65,9 +65,10 @@ def predict(
     kind = label_type(classifier.labels)
     with open_output(out, fields, kind, classifier.multilabel, top) as writer:
         for batch in batches:
-            columns = predict_columns(classifier, batch.texts, min_confidence or 0.0, top)
-            for row, document in enumerate(batch.documents):
-                columns["status"][row] = document.failure or columns["status"][row]
+            failures = {row: d.failure for row, d in enumerate(batch.documents) if d.failure}
+            read = ["" if row in failures else text for row, text in enumerate(batch.texts)]
+            columns = predict_columns(classifier, read, min_confidence or 0.0, top)
+            columns["status"] = [failures.get(*pair) for pair in enumerate(columns["status"])]
             statuses.update(columns["status"])
             if sorter:
                 sorter.copy(batch.documents, columns["label"])

@@ -1,12 +1,13 @@
 import re
 import sys
 import unicodedata
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from docsort import InputError
+from docsort import InputError, load
 from docsort.features.kernels import scanning
 from docsort.features.rules import tokenising_rules
 from docsort.features.stop_words import ENGLISH_STOP_WORDS
