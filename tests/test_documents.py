@@ -71,6 +71,12 @@ def test_a_table_may_name_the_files(predict, write):
     assert set(tree("to")) == {"shipping/a.pdf", "billing/b.txt", "unlabelled/scan.pdf"}
 
 
+def test_a_rows_other_text_does_not_hide_its_files_failure(predict, table):
+    rows = table("rows.csv", file=["inbox/scan.pdf"], subject=[LATE])
+    (row,) = predict("--data", rows, "--file-column", "file", "--text-column", "subject").lines
+    assert (row["label"], row["status"]) == (None, "no_text")
+
+
 def test_class_folders_may_hold_any_kind(write, tmp_path, notes):
     write("late/1.pdf", make.pdf("One"))
     write("late/scan.pdf", make.pdf(""))

@@ -139,6 +139,9 @@ def request(body):
 def test_the_command_listens_on_loopback_without_tensorflow(saved):
     with serving(saved("auto"), "import sys; sys.modules['tensorflow'] = None") as (_, address):
         assert post(address, "/predict", {"texts": TEXTS}).json()[0]["label"] == "billing"
+        with socket.create_connection(address, 20) as other_site:
+            other_site.sendall(b"GET /health HTTP/1.1\r\nHost: other.example\r\n\r\n")
+            assert other_site.recv(12) == b"HTTP/1.1 403"
 
 
 SLOW = """

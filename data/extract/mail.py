@@ -7,16 +7,18 @@ from email.headerregistry import HeaderRegistry
 from email.message import Message
 from itertools import pairwise
 from mmap import mmap
+from typing import Any
 
 from docsort.data.extract.document import Unread
 from docsort.data.extract.pages import visible_text
-from docsort.data.extract.plain import read_declared
+from docsort.data.extract.plain import read_declared, read_plain
 
 ENVELOPE = rb"From (?:\S*+ ?\r?|[^\n]{0,300}\d:\d\d[^\n]{0,60})\n(?=[!-9;-~]++:|>From )"
-# Header lines, among them one that only mail software writes.
+_HEADER = rb"[!-9;-~]++:[^\n]*+\n(?:[ \t][^\n]*+\n)*+"
+# Two or more, among them one that only mail software writes.
 HEADERS = (
-    rb"(?i)(?:[!-9;-~]+:[^\n]*\n(?:[ \t][^\n]*\n)*+)*?"
-    rb"(?:received|return-path|delivered-to|mime-version|content-transfer-encoding):"
+    rb"(?i)(?=(?:%b){2})(?:%b)*?" % (_HEADER, _HEADER)
+    + rb"(?:received|return-path|delivered-to|mime-version|content-transfer-encoding):"
 )
 _NEXT_MESSAGE = re.compile(rb"\n(?=" + ENVELOPE + rb")")
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
@@ -25,7 +27,8 @@ _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pk
 def message_spans(mailbox: bytes | mmap) -> list[tuple[int, int]]:
     """Where each message lies. A line of a body that starts with "From " does not end it."""
     starts = [found.end() for found in _NEXT_MESSAGE.finditer(mailbox)]
-    return list(pairwise([0, *starts, len(mailbox)]))
+    first = [] if starts and mailbox[: starts[0]].isspace() else [0]
+    return list(pairwise([*first, *starts, len(mailbox)]))
 
 
 def read_mailbox(data: bytes, encoding: str | None) -> str:
@@ -49,6 +52,8 @@ def read_outlook(data: bytes, encoding: str | None) -> str:
     import olefile
     import oxmsg
 
+    if not data.startswith(olefile.MAGIC):  # Text files go by these extensions too.
+        return read_plain(data, encoding)
     with olefile.OleFileIO(io.BytesIO(data)) as container:
         if container.exists("EncryptedPackage"):
             raise Unread("encrypted")
@@ -72,7 +77,7 @@ def _whole(message: Message, encoding: str | None) -> str:
     return f"{subject}\n\n{_body(message, encoding)}"
 
 
-def _body(part: Message, encoding: str | None) -> str:
+def _body(part: Any, encoding: str | None) -> str:
     kind = part.get_content_type()
     if kind in _ENCRYPTED:
         raise Unread("encrypted")
@@ -87,6 +92,8 @@ def _body(part: Message, encoding: str | None) -> str:
         return next((text for text in texts if 2 * len(text) >= longest), "")
     if kind not in ("text/plain", "text/html") and not kind.startswith("multipart/"):
         return ""
+    if transfer := part["Content-Transfer-Encoding"]:  # The library misses "base64 ".
+        part.replace_header("Content-Transfer-Encoding", str(transfer).strip())
     text = read_declared(part.get_payload(decode=True), part.get_content_charset(), encoding)
     return visible_text(text) if kind == "text/html" else text.strip()
 

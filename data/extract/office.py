@@ -53,10 +53,7 @@ def read_package(data: bytes, encoding: str | None) -> str:
 def read_rich_text(data: bytes, encoding: str | None) -> str:
     from striprtf.striprtf import rtf_to_text
 
-    text = rtf_to_text(data.decode("cp1252", "replace"), errors="replace")
-    return text.encode("utf-16", "surrogatepass").decode(
-        "utf-16", "replace"
-    )  # Emoji come in halves.
+    return rtf_to_text(data.decode("cp1252", "replace"), errors="replace")
 
 
 def _is_encrypted(archive: ZipFile) -> bool:

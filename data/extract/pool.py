@@ -28,14 +28,15 @@ _AHEAD = 16  # Files for each core that may be read before they are wanted.
 
 class _Worker:
     def __init__(self) -> None:
-        self.process: Any = subprocess.Popen(
+        process: Any = subprocess.Popen(
             [sys.executable, "-P", "-m", "docsort.data.extract.worker"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # Its buffers count as memory.
         )
-        pickle.load(self.process.stdout)  # So that a failure to start is not blamed on a file.
+        self.process = process
+        pickle.load(process.stdout)  # So that a failure to start is not blamed on a file.
 
     def ask(self, name: str, data: bytes, encoding: str | None) -> str | Exception:
         try:

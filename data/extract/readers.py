@@ -55,7 +55,9 @@ def messages(document: Document) -> list[Document]:
         if isinstance(content, Path) and content.is_file():
             with content.open("rb") as file:
                 data = stack.enter_context(mmap(file.fileno(), 0, access=ACCESS_READ))
-        is_mailbox = isinstance(data, bytes | mmap) and re.match(mail.ENVELOPE, data[:HEAD_BYTES])
+        is_mailbox = (
+            isinstance(data, bytes | mmap) and detect_format(name, data[:HEAD_BYTES]) == "mbox"
+        )
         if is_mailbox and len(spans := mail.message_spans(data)) > 1:
             return [replace(document, name=f"{name}#{i}", span=s) for i, s in enumerate(spans, 1)]
     return [document]
@@ -68,6 +70,7 @@ def text_of(name: str, data: bytes, encoding: str | None) -> str:
         check_size(len(data))
     if format_name := detect_format(name, data[:HEAD_BYTES]):
         text = READERS[format_name].read(data, encoding).replace("\r\n", "\n").strip()
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")  # Joins halves.
         if not text:
             raise Unread("no_text")
     else:

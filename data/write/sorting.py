@@ -45,7 +45,10 @@ class Sorter:
                     "Give --copy-to a folder outside it."
                 )
         self._folders = folder_names(labels)
-        self._earlier = {x for x in self._folders.values() if (self._root / x).is_dir()}
+        self._earlier: dict[PurePath, set[str]] = {}  # The labels' folders that hold each place.
+        for name in self._folders.values():
+            for path in (self._root / name).rglob("*"):
+                self._earlier.setdefault(path.relative_to(self._root / name), set()).add(name)
         self._counts: Counter[str] = Counter()
         self._elsewhere: list[str] = []
 
@@ -69,8 +72,8 @@ class Sorter:
                 for folder in folders:
                     is_new = self._put(document, self._root / folder / place)
                     self._counts["copied" if is_new else "there already"] += 1
-                others = (self._root / other / place for other in self._earlier - {*folders})
-                if any(_is_copy(document, path) for path in others):
+                others = self._earlier.get(place, set()) - {*folders}
+                if any(_is_copy(document, self._root / other / place) for other in others):
                     self._elsewhere.append(document.name)
             except OSError as error:
                 raise InputError(

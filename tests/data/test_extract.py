@@ -171,6 +171,14 @@ def test_an_email_that_misnames_its_encoding(charset, codec):
     assert read("a.eml", raw.encode(codec)) == "Cœur\n\nIt’s €5"
 
 
+def test_an_email_with_stray_spaces_is_still_decoded():
+    assert read("a.eml", make.eml("Late\nParcel").replace(b"\n", b" \n")).split() == [
+        "Late",
+        "Parcel",
+    ]
+    assert len(messages(Document("a.mbox", b"\n" + make.mbox(*[make.eml("a")] * 2)))) == 2
+
+
 def test_a_mailbox_is_a_document_for_each_message():
     first = make.eml("One\n>From here\nFrom there on\nNote: late", cte="7bit")
     found = extract(messages(Document("box", make.mbox(first, make.eml("Two\nb")))), None)
@@ -183,6 +191,8 @@ def test_a_mailbox_is_a_document_for_each_message():
 def test_text_that_only_looks_like_more_stays_as_it_is():
     assert read("a.txt", make.html("a")) == make.html("a").decode()
     assert read("1", b"From: Ann\nSubject: late\n\nText") == "From: Ann\nSubject: late\n\nText"
+    assert read("2", b"Received: a box\nIt broke") == "Received: a box\nIt broke"
+    assert read("a.msg", b"Call me") == "Call me"
     assert read("empty.txt", b"") == ""
 
 
