@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import importlib
 import io
 import os
 import sys
@@ -14,12 +15,13 @@ from docsort.stopping import stopping_on_signals
 if TYPE_CHECKING:
     import typer
 
+_COMMANDS = "train evaluate predict explain audit label suggest serve export reproduce"
+
 
 def build_app(only: str | None = None) -> "typer.Typer":
     # Imported here, once Ctrl-C no longer gives a traceback.
     import typer
 
-    from docsort.commands import audit, evaluate, explain, export, predict, reproduce, serve, train
     from docsort.commands.flags import StrictCommand, with_flags
 
     app = typer.Typer(
@@ -30,13 +32,10 @@ def build_app(only: str | None = None) -> "typer.Typer":
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for module in train, evaluate, predict, explain, audit, serve, export, reproduce:
-        name = module.__name__.rpartition(".")[2]
-        if only in (None, name):
-            register = app.command(
-                name, cls=StrictCommand, context_settings=app.info.context_settings
-            )
-            register(with_flags(getattr(module, name)))
+    for name in [only] if only else _COMMANDS.split():
+        command = getattr(importlib.import_module(f"docsort.commands.{name}"), name)
+        register = app.command(name, cls=StrictCommand, context_settings=app.info.context_settings)
+        register(with_flags(command))
     return app
 
 
