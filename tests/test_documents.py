@@ -13,7 +13,7 @@ from docsort.common.errors import InputError
 from docsort.data.extract.document import Document
 from docsort.data.options import ReadOptions
 from docsort.data.read.labelled import read_corpus
-from docsort.data.write.sorting import Sorter
+from docsort.data.write.sorting import Sorter, folder_names
 
 LATE, CHARGED = "Late parcel\nWhere is my delivery?", "Invoice\nI was charged twice"
 INBOX = {
@@ -133,6 +133,13 @@ def test_a_mailbox_is_sorted_by_message(predict, write):
     assert [row["label"] for row in predict("--data", "sorted").lines] == ["billing", "shipping"]
 
 
+def test_a_message_that_is_too_large_is_still_copied(predict, write, monkeypatch):
+    monkeypatch.setattr("docsort.data.extract.document.MAX_FILE_BYTES", 9)
+    rows = predict("--data", write("in.mbox", MAILBOX), "--copy-to", "sorted").lines
+    assert [row["status"] for row in rows] == ["too_large"] * 2
+    assert b"".join(content for _, content in sorted(tree("sorted").items())) == MAILBOX
+
+
 def test_no_label_leads_outside_or_shares_a_folder(write, tmp_path):
     labels = ["..", ".", "../x", "/x", "..\\x", "C:", "a/b", "a_b", "c", "C", "NUL", "", "x" * 999]
     labels += ["unlabelled", ".git", "a\0", 7]
@@ -142,6 +149,7 @@ def test_no_label_leads_outside_or_shares_a_folder(write, tmp_path):
     assert {(top, name) for top, _, name in copies} == {("to", "a.txt")}
     folders = {folder for _, folder, _ in copies}
     assert len(folders) == len(labels) + 1
+    assert folder_names(["a/b", "a_b"]) == {"a/b": "a_b-2", "a_b": "a_b"}
     assert not any(name == "nul" or name[0] == "." or {*name} & {*"\\:"} for name in folders)
 
 

@@ -33,13 +33,13 @@ class Document:
     text: str = ""
     failure: str | None = None
 
-    def content(self) -> bytes:
+    def content(self, *, of_any_size: bool = False) -> bytes:
         if isinstance(self.file, bytes):
             return self.file[slice(*self.span)] if self.span else self.file
         with suppress(OSError):
             if self.file and self.file.is_file():  # A pipe could keep us waiting.
                 start, stop = self.span or (0, self.file.stat().st_size)
-                check_size(stop - start)
+                check_size(0 if of_any_size else stop - start)
                 with self.file.open("rb") as file:
                     file.seek(start)
                     return file.read(stop - start)

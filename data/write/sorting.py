@@ -27,7 +27,7 @@ _LONGEST_NAME = 60  # Characters, each of up to four bytes.
 def folder_names(labels: Iterable[Label]) -> dict[Label, str]:
     """Names that stay apart even where letter case is ignored."""
     names, taken = {}, {UNLABELLED}
-    for label in labels:
+    for label in sorted(labels, key=lambda x: bool(_UNSAFE.search(str(x)))):  # Whole names first.
         safe = _UNSAFE.sub("_", str(label)[:_LONGEST_NAME])
         choices = chain([safe], (f"{safe}-{number}" for number in count(2)))
         names[label] = next(name for name in choices if label_key(name) not in taken)
@@ -105,7 +105,7 @@ class Sorter:
             if source := _whole_file(document):
                 shutil.copy2(source, path)
             else:
-                path.write_bytes(document.content())
+                path.write_bytes(document.content(of_any_size=True))
         except BaseException:
             path.unlink()
             raise
@@ -129,4 +129,4 @@ def _is_copy(document: Document, path: Path) -> bool:
         return False
     if source := _whole_file(document):
         return filecmp.cmp(source, path, shallow=False)
-    return path.read_bytes() == document.content()
+    return path.read_bytes() == document.content(of_any_size=True)
