@@ -1,5 +1,6 @@
-"""Paths as a model stores them: relative to its own folder."""
+"""Paths as a user types them, and as a model stores them: relative to its own folder."""
 
+import glob
 import os
 from pathlib import Path
 
@@ -17,3 +18,10 @@ def relative_path(name: str, base: Path) -> str:
 
 def absolute_path(name: str, base: Path) -> str:
     return os.path.normpath(base.resolve() / name) if name.startswith("./") else name
+
+
+def expand(path: str | Path) -> list[str | Path]:
+    """What a pattern such as data/*.csv matches, in order. Any other path stands for itself."""
+    if os.path.lexists(path):
+        return [path]
+    return [*sorted(glob.glob(str(path), recursive=True))] or [path]  # noqa: PTH207

@@ -10,8 +10,8 @@ from docsort.common.errors import InputError
 from docsort.data.corpora.downloads import published_parts
 from docsort.data.corpus import Corpus
 from docsort.data.options import ReadOptions
-from docsort.data.read.folders import locate
 from docsort.data.read.labelled import read_corpus
+from docsort.data.read.locations import locate
 from docsort.data.splits import group_ids, hold_out, text_key
 
 # For copies that come without a split. Seed 0 draws it, so every run has the same test rows.
@@ -43,7 +43,7 @@ def _local(name: str, corpora_dir: Path) -> tuple[Corpus, Corpus | None]:
             f"There is no folder {folder}. Put train.parquet and test.parquet, or all.parquet, "
             "in it, with the columns text and label."
         )
-    train, test = locate(folder)
+    train, _, test = locate(folder)
     return read_corpus(train, ReadOptions()), read_corpus(test, ReadOptions()) if test else None
 
 

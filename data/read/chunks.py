@@ -47,6 +47,7 @@ class Chunk:
     escaped: bool = False  # Whether a text like a formula may have an apostrophe before it.
     number_formats: Mapping[str, Sequence[str | None]] = field(default_factory=dict)  # By column.
     documents: Sequence[Document] = ()  # One for each row, where the texts came from files.
+    class_names: Mapping[str, Sequence[str]] = field(default_factory=dict)  # Of numbered classes.
 
 
 def kind_of(value: Any, *, nested: bool = False) -> str:

@@ -1,7 +1,7 @@
-"""Find a table's columns by name, and its column of texts."""
+"""Choose the columns that the user names, and the column of texts."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,15 +9,31 @@ from typing import Any
 import polars as pl
 
 from docsort.common.errors import InputError
-from docsort.common.messages import listing, log
+from docsort.common.messages import listing
 from docsort.data.formats import document_format, format_of
 from docsort.data.options import SIDE_COLUMNS, ReadOptions
-from docsort.data.read.names import LABEL_NAMES, OTHER_LABEL_NAMES, OTHER_TEXT_NAMES, name_key
-from docsort.data.read.own_output import OwnColumns, own_columns
+from docsort.data.read.heads import (
+    called,
+    head_of,
+    matches,
+    only,
+    preferred,
+    require,
+    spill,
+    tiers,
+    without,
+)
+from docsort.data.read.names import (
+    LABEL_NAMES,
+    OTHER_LABEL_NAMES,
+    OTHER_TEXT_NAMES,
+    leaf_key,
+    name_key,
+)
+from docsort.data.read.nested import is_nested
+from docsort.data.read.own_output import own_columns
 from docsort.data.read.request import Request
-from docsort.data.write.cells import cell_text
 
-_SAMPLE_ROWS = 2_000
 _SAMPLE_PATHS = 20
 
 
@@ -26,7 +42,7 @@ def choose_columns(frame: pl.DataFrame, source: str, folder: Path, request: Requ
 
     Label columns that the user has not named are left for later, when every input has been seen.
     """
-    options, prefer, head = request.options, request.prefer, head_of(frame)
+    options, prefer, head = request.options, request.prefer, head_of(frame, request.names)
     own = own_columns(head)
 
     def given(names: Sequence[str], flag: str, *, needed: bool) -> tuple[str, ...]:
@@ -36,11 +52,15 @@ def choose_columns(frame: pl.DataFrame, source: str, folder: Path, request: Requ
 
     found: dict[str, Any] = dict.fromkeys(SIDE_COLUMNS) | {"label_columns": ()}
     if request.labelled:
-        labels = given(options.label_columns, "--label-column", needed=not request.optional)
-        found["label_columns"] = labels
+        names = [name for typed in options.label_columns for name in _span(head, typed)]
+        # A question's answers have a path, but are not a plain field.
+        paths = [n for n in names if any(n.startswith(f"{c.name}.") for c in frame if is_nested(c))]
+        names = [name for name in names if name not in paths]
+        labels = given(names, "--label-column", needed=not request.optional)
+        found["label_columns"] = (*labels, *paths)
         for side in SIDE_COLUMNS:
-            names = given(_one(getattr(options, side)), "--" + side.replace("_", "-"), needed=False)
-            found[side] = next(iter(names), None)
+            named = given(_one(getattr(options, side)), "--" + side.replace("_", "-"), needed=False)
+            found[side] = next(iter(named), None)
         if prefer.group_column and not options.group_column:
             found["group_column"] = next(iter(preferred(head, [prefer.group_column], own)), None)
     taken = replace(options, text_columns=(), **found).named_columns
@@ -54,18 +74,15 @@ def choose_columns(frame: pl.DataFrame, source: str, folder: Path, request: Requ
     if is_correction and not (texts or files):  # Any other running text may be a reviewer's remark.
         texts = preferred(head, ["text"], own)
     elif not (texts or files):
-        others = without(head, [*taken, *own.all])
+        others = without(head, [*taken, *own.all, *spill(head)])
         files = () if called(others, {"text"}) else _path_columns(others, folder)[:1]
-        texts = () if files else (only(_text_candidates(others), head, source, "text"),)
+        texts = () if files else (only(_texts(*tiers(others, frame)), head, source, "text"),)
     if both := [name for name in found["label_columns"] if name in texts]:
         raise InputError(
             f"{source}: column {both[0]!r} cannot be both text and label. "
             "Change --text-column or --label-column."
         )
-    chosen = replace(options, text_columns=texts, file_column=next(iter(files), None), **found)
-    if frame.width > 1 and not request.labelled:
-        log.info(f"{source}: {described(chosen)}.")
-    return chosen
+    return replace(options, text_columns=texts, file_column=next(iter(files), None), **found)
 
 
 def described(columns: ReadOptions) -> str:
@@ -75,63 +92,6 @@ def described(columns: ReadOptions) -> str:
         "labels": columns.label_columns,
     }
     return ", ".join(f"{role} from {listing(names)}" for role, names in roles.items() if names)
-
-
-def preferred(head: pl.DataFrame, names: Sequence[str], own: OwnColumns) -> tuple[str, ...]:
-    """Another table's columns in this one, if it has them all."""
-    found = [_users_column(head, name, own) for name in names]
-    return tuple(names[0] for names in found) if all(len(names) == 1 for names in found) else ()
-
-
-def head_of(frame: pl.DataFrame) -> pl.DataFrame:
-    """The first rows, with a column of mixed values as text if most of them are."""
-    columns = frame.head(_SAMPLE_ROWS).to_dict()
-    for name, column in columns.items():
-        cells = column.to_list() if column.dtype == pl.Object else []
-        if sum(isinstance(cell, str | None) for cell in cells) * 2 > len(cells):
-            columns[name] = pl.Series(list(map(cell_text, cells)), dtype=pl.String)
-    return pl.DataFrame(columns)
-
-
-def without(frame: pl.DataFrame, names: Collection[str]) -> pl.DataFrame:
-    """`drop` would take a name such as "*" for a pattern."""
-    return pl.DataFrame({column.name: column for column in frame if column.name not in names})
-
-
-def _users_column(frame: pl.DataFrame, name: str, own: OwnColumns) -> list[str]:
-    """Where docsort's output has taken a column's name, the column has "input_" before it."""
-    found = matches(frame, name)
-    if found and all(column in own.all for column in found):
-        found = matches(frame, f"input_{name}")
-    return [column for column in found if column not in own.all]
-
-
-def matches(frame: pl.DataFrame, name: str) -> list[str]:
-    return [name] if name in frame.columns else called(frame, {name_key(name)})
-
-
-def called(frame: pl.DataFrame, keys: set[str] | frozenset[str]) -> list[str]:
-    return [column for column in frame.columns if name_key(column) in keys]
-
-
-def require(frame: pl.DataFrame, source: str, name: str, flag: str) -> str:
-    found = matches(frame, name)
-    if len(found) != 1:
-        raise InputError(
-            f"{source} has {'more than one' if found else 'no'} column {name!r}. "
-            f"Pass {flag} with one of: {listing(found or frame.columns, 30)}."
-        )
-    return found[0]
-
-
-def only(found: list[str], frame: pl.DataFrame, source: str, role: str) -> str:
-    if len(found) == 1:
-        return found[0]
-    cause = f"could be {listing(found)}" if found else "is not evident"
-    raise InputError(
-        f"{source}: the {role} column {cause}. Name it with --{role}-column; "
-        f"the columns are {listing(frame.columns, 30)}."
-    )
 
 
 def _one(name: str | None) -> list[str]:
@@ -149,20 +109,38 @@ def _path_columns(sample: pl.DataFrame, folder: Path) -> tuple[str, ...]:
     return tuple(c.name for c in head if sum(map(is_file, c.to_list())) * 2 > head.height)
 
 
-def _text_candidates(sample: pl.DataFrame) -> list[str]:
-    if plain := called(sample, {"text"}):
-        return plain
-    labels = called(sample, LABEL_NAMES | OTHER_LABEL_NAMES)
-    strings = {
-        column.name: column.rename("cells")  # Series methods also take some names for patterns.
-        for column in sample
-        if column.dtype == pl.String and column.name not in labels
-    }
-    prose = [name for name, column in strings.items() if _is_prose(column)]
-    named = called(sample, OTHER_TEXT_NAMES)
-    words = [name for name, column in strings.items() if column.str.contains(r"^\D+$").any()]
-    # A column called "document" may hold file names, so a name alone loses to running text.
-    return [name for name in named if name in prose] or prose or named or words
+def _span(head: pl.DataFrame, name: str) -> list[str]:
+    """FIRST..LAST stands for those columns and all between them."""
+    ends = [found[0] for end in name.split("..") if (found := matches(head, end))]
+    if len(ends) != 2 or matches(head, name):
+        return [name]
+    first, last = sorted(map(head.columns.index, ends))
+    return head.columns[first : last + 1]
+
+
+def _texts(columns: pl.DataFrame, fields: pl.DataFrame) -> list[str]:
+    """The evident columns, or else the evident fields, or else any that hold words."""
+    words = []
+    for sample, key in (columns, name_key), (fields, leaf_key):
+        if plain := [n for n in called(sample, {"text"}, key) if not _holds_objects(sample[n])]:
+            return plain
+        labels = called(sample, LABEL_NAMES | OTHER_LABEL_NAMES, key)
+        strings = {
+            column.name: column.rename("cells")  # Series methods also take some names for patterns.
+            for column in sample
+            if column.dtype == pl.String and column.name not in labels
+        }
+        prose = [name for name, column in strings.items() if _is_prose(column)]
+        named = [n for n in called(sample, OTHER_TEXT_NAMES, key) if not _holds_objects(sample[n])]
+        # A column called "document" may hold file names, so a name alone loses to running text.
+        if found := [name for name in named if name in prose] or prose or named:
+            return found
+        words += [name for name, column in strings.items() if column.str.contains(r"^\D+$").any()]
+    return words
+
+
+def _holds_objects(column: pl.Series) -> bool:
+    return is_nested(column) and dict in map(type, column.to_list())
 
 
 def _is_prose(column: pl.Series) -> bool:

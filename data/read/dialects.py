@@ -37,7 +37,9 @@ def sniff(source: Source, wanted: Collection[str]) -> Dialect:
         separators = hint[1]
     else:
         separators = ",;\t|" if source.format == "csv" else "\t,;|"
-    tried = [_try_separator(source.head, mark, wanted, bool(hint)) for mark in separators]
+    # In a TSV file, quotes may be plain characters.
+    ways = [(mark, quoted) for mark in separators for quoted in sorted({mark != "\t", True})]
+    tried = [_try_separator(source.head, *way, wanted, bool(hint)) for way in ways]
     best = max(tried, key=lambda d: (d.own, d.names, d.width > 1, d.agreement))
     if best.width > 1:
         return best
@@ -47,12 +49,14 @@ def sniff(source: Source, wanted: Collection[str]) -> Dialect:
     return replace(best, separator=ONE_COLUMN, agreement=1.0, spaced=False, typed_by_hand=commas)
 
 
-def _try_separator(head: str, separator: str, wanted: Collection[str], hinted: bool) -> Dialect:
+def _try_separator(
+    head: str, separator: str, quoted: bool, wanted: Collection[str], hinted: bool
+) -> Dialect:
     lines = io.StringIO(head, newline="")
-    if separator == "\t":  # Quotes may be plain characters here.
-        rows = [[cell.strip('"\r\n') for cell in line.split("\t")] for line in lines]
-    else:
+    if quoted:
         rows = list(csv.reader(lines, delimiter=separator, skipinitialspace=True))
+    else:
+        rows = [[cell.strip('"\r\n') for cell in line.split(separator)] for line in lines]
     if len(head) == HEAD_CHARS and len(rows) > 1:
         rows.pop()  # It may be cut short.
     rows = rows[hinted:SAMPLE_ROWS]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import polars as pl
 from docsort.data.formulas import unescape
 from docsort.data.options import ReadOptions
 from docsort.data.read.chunks import Chunk
-from docsort.data.read.columns import head_of
+from docsort.data.read.heads import head_of
 from docsort.data.read.reader import read_rows
 from docsort.data.read.request import Request
 from docsort.data.read.source import source_name
@@ -29,10 +28,7 @@ class Input:
     columns: ReadOptions
     chunks: Sequence[Chunk]
     texts: list[str]
-
-    @cached_property
-    def head(self) -> pl.DataFrame:
-        return head_of(self.chunks[0].frame)
+    head: pl.DataFrame  # The first rows, with their nested fields as columns.
 
     @property
     def rows(self) -> list[int]:
@@ -44,7 +40,8 @@ class Input:
             return [None] * len(self.texts)
         cells = []
         for chunk in self.chunks:
-            if chunk.escaped:  # It may be docsort's output, less the columns that show it.
+            if chunk.escaped and name in chunk.frame.columns:
+                # It may be docsort's output, less the columns that show it.
                 cells += unescape(chunk.frame.get_column(name)).to_list()
             else:
                 cells += values_of(chunk, self.source, name)
@@ -59,7 +56,8 @@ def read_inputs(paths: Sequence[str | Path], request: Request) -> list[Input]:
         texts, is_folder = [text for part in parts for text in part], Path(path).is_dir()
         if is_folder:
             chunks, columns = _with_classes(chunks, columns)
-        inputs.append(Input(source_name(path), is_folder, columns, chunks, texts))
+        head = head_of(chunks[0].frame, request.names)
+        inputs.append(Input(source_name(path), is_folder, columns, chunks, texts, head))
         prefer = request.prefer if request.prefer.named_columns else columns
         request = replace(request, prefer=prefer, corrects=bool(request.options.id_column))
     return inputs

@@ -37,7 +37,7 @@ def read_json(source: Source) -> Iterator[Chunk]:
 
 def _has_a_value_per_line(source: Source) -> bool:
     first = list(islice((line.strip() for _, line in source.lines() if line.strip()), 2))
-    return len(first) == 2 and first[0][0] + first[0][-1] in ("{}", '""')
+    return len(first) == 2 and first[0][0] + first[0][-1] in ("{}", '""', "[]")
 
 
 def _line_records(source: Source) -> Iterator[Record]:
@@ -52,18 +52,33 @@ def _document_records(source: Source) -> list[Record]:
     if isinstance(value, dict) and source.format == "json":
         value = _unwrap(value, source)
     items = value if isinstance(value, list) else [value]
+    # In spaCy's JSON, each paragraph has its own labels.
+    items = [row for item in items for row in _paragraphs(item) or [item]]
     return [(row, _record(item, source, row)) for row, item in enumerate(items, 1)]
 
 
+def _paragraphs(item: Any) -> list[Any]:
+    rows = item.get("paragraphs") if isinstance(item, dict) else None
+    return rows if rows and kind_of(rows) == "[dict]" and "cats" in rows[0] else []
+
+
 def _unwrap(value: dict[str, Any], source: Source) -> list[Any]:
-    """The rows of {"data": [rows]}, or of an object of columns such as pandas writes."""
+    """The rows of {"data": [rows]}, however deep, or of an object of columns as pandas writes."""
     columns = list(value.values())
+    if (
+        len(columns) == 1
+        and isinstance(columns[0], dict)
+        and "[dict]" in map(kind_of, columns[0].values())
+    ):
+        return _unwrap(columns[0], source)
     arrays = [key for key, item in value.items() if kind_of(item) == "[dict]"]
+    arrays = [key for key in arrays if "text" in value[key][0]] or arrays
+    if isinstance(value.get("text"), str) or (arrays and isinstance(value.get("data"), dict)):
+        return [value]
     if len(arrays) > 1:
         raise InputError(f"{source.name} has rows under each of {arrays}. Save one array per file.")
     if arrays:
-        rows, names = value[arrays[0]], value.keys() - arrays
-        return [value] if "text" in names else rows
+        return value[arrays[0]]
     if columns and all(isinstance(item, list) and len(item) == len(columns[0]) for item in columns):
         return [dict(zip(value, cells, strict=True)) for cells in zip(*columns, strict=True)]
     if columns and all(
@@ -96,6 +111,8 @@ def _decode(text: str, source: Source, line: int) -> Any:
 def _record(value: Any, source: Source, row: int) -> dict[str, Any]:
     if isinstance(value, dict):
         return value
+    if isinstance(value, list) and list(map(type, value)) == [str, dict]:  # As spaCy's examples.
+        return {"text": value[0]} | value[1]
     if value is None or isinstance(value, str):
         return {"text": value}
     raise InputError(

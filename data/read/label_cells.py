@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from docsort.common.errors import InputError
-from docsort.common.messages import listing
+from docsort.common.messages import listing, log
 from docsort.data.labels import WHOLE_NUMBER, Label, label_key, tidy
+from docsort.data.read.annotations import after_verdicts, answers
 from docsort.data.read.inputs import Input
 from docsort.data.read.label_lists import find_separator, is_missing, split_lists
+from docsort.data.read.label_objects import from_indicators, unlisted
 from docsort.data.read.request import Request
 from docsort.data.spellings import merge_spellings
 
@@ -18,12 +20,16 @@ def label_cells(
     """For each input, each row's label, list of labels or None; and what separates the labels."""
     options, prefer = request.options, request.prefer
     separator = options.label_separator or prefer.label_separator
-    cells = [_cells(table, separator) for table in inputs]
+    columns = [{n: _column(table, n) for n in table.columns.label_columns} for table in inputs]
+    cells = [_cells(*pair, separator) for pair in zip(inputs, columns, strict=True)]
     if not (separator or options.exact_labels or prefer.label_columns):
         joined = [cell for part in cells for cell in part]
         if separator := find_separator(joined, source):
-            cells = [_cells(table, separator) for table in inputs]
-    return cells, separator
+            cells = [_cells(*pair, separator) for pair in zip(inputs, columns, strict=True)]
+    for name, classes in inputs[0].chunks[0].class_names.items():
+        if name in columns[0] and not request.test:
+            log.info(f"The classes keep their numbers, which from 0 stand for {listing(classes)}.")
+    return after_verdicts(inputs, cells), separator
 
 
 def as_classes(
@@ -38,16 +44,26 @@ def as_classes(
     labels, exact = unify(items, texts, source, typed=typed, exact=exact)
     flat = iter(labels)
     lists = [[next(flat) for _ in cell] for cell in cells]
-    check_not_indicators(lists, source)
+    if _are_indicators(lists):
+        log.info(f"{source}: each list of zeros and ones gives the classes by position, from 0.")
+        return [[place for place, mark in enumerate(row) if mark] for row in lists], exact
     return [list(dict.fromkeys(row)) for row in lists], exact
 
 
-def _cells(table: Input, separator: str | None) -> list[Any]:
-    names = table.columns.label_columns or [None]
-    columns = [split_lists(table.values(name), separator, table.source) for name in names]
-    if len(columns) == 1 and not separator:
-        return columns[0]
-    return [as_list(*cells) for cells in zip(*columns, strict=True)]
+def _column(table: Input, name: str) -> list[Any]:
+    cells = answers(table, name)
+    if name in table.chunks[0].class_names:  # There, -1 is no label.
+        return [None if cell == -1 else cell for cell in cells]
+    return cells
+
+
+def _cells(table: Input, columns: dict[str, list[Any]], separator: str | None) -> list[Any]:
+    if len(columns) > 1 and (lists := from_indicators(columns, table.source)):
+        return lists if separator else unlisted(lists)
+    split = [split_lists(cells, separator, table.source) for cells in columns.values()]
+    if len(split) == 1 and not separator:
+        return split[0]
+    return [as_list(*cells) for _, *cells in zip(table.texts, *split, strict=True)]
 
 
 def as_list(*cells: Any) -> list[Any] | None:
@@ -82,11 +98,7 @@ def unify(
     return [classes[name] for name in names], exact
 
 
-def check_not_indicators(lists: Sequence[Sequence[Label]], source: str) -> None:
-    """Refuse rows such as [0, 1, 0], which would otherwise be read as the classes 0 and 1."""
+def _are_indicators(lists: Sequence[Sequence[Any]]) -> bool:
+    """Whether the rows are such as [0, 1, 0], whose classes are positions, as in Python's `fit`."""
     lengths = set(map(len, lists))
-    if len(lengths) == 1 and min(lengths) > 1 and all(set(row) <= {0, 1} for row in lists):
-        raise InputError(
-            f"{source}: the labels are rows of zeros and ones, such as {listing([lists[0]])}. "
-            "List the names of each row's classes instead."
-        )
+    return len(lengths) == 1 and min(lengths) > 1 and all(set(row) <= {0, 1} for row in lists)

@@ -16,6 +16,7 @@ _ITEM = re.compile(rf"{_QUOTED}|[^,\s][^,]*")
 _BRACKETS = re.compile(r"\[(.*)\]|\((.*)\)|\{(.*)\}", re.DOTALL)
 _QUOTED_ITEMS = re.compile(rf"(?:\s*(?:{_QUOTED})\s*,?)++\s*", re.DOTALL)
 _ONE_NUMBER = re.compile(r"\[(0|-?[1-9][0-9]*)\]")
+_SPACED_NUMBERS = re.compile(r"\s*+(?:(?:0|[1-9][0-9]{0,8})(?:\.0?)?(?:\s++|$)){2,}")  # NumPy's.
 _BAND = re.compile(r"\[(-?\d+(?:\.\d+)?), ?(-?\d+(?:\.\d+)?)\]")
 
 _LIST_MARKS = "|;#"  # Hardly ever part of a name.
@@ -83,6 +84,8 @@ def _written_list(text: str) -> list[Any] | None:
         return None
     if not _QUOTED_ITEMS.fullmatch(inside) and re.search(r"[\[\]{}]|^[^(]*\)", inside):
         return None  # The brackets at its ends are not a pair, as in "[Old] Billing [EU]".
+    if _SPACED_NUMBERS.fullmatch(inside):
+        return [int(float(item)) for item in inside.split()]
     return [_unquote(item) for item in _ITEM.findall(inside)]
 
 

@@ -14,11 +14,14 @@ from docsort.data.read.columns import described
 from docsort.data.read.corrections import Corrections
 from docsort.data.read.inputs import read_inputs
 from docsort.data.read.label_cells import as_classes, label_cells
-from docsort.data.read.label_columns import choose_labels
+from docsort.data.read.label_columns import choose_labels, class_keys
 from docsort.data.read.label_lists import is_missing
 from docsort.data.read.own_output import PICKED, own_columns
 from docsort.data.read.request import Paths, Request, as_paths, check_all_found
 from docsort.data.weights import as_weights
+
+_MOST_NAMED = 5
+_PLACEHOLDERS = {"-1", "?", "-", "hidden", "unknown", "unlabeled", "unlabelled"}
 
 
 def read_corpus(
@@ -43,7 +46,7 @@ class Rows:
         *,
         needs_labels: bool = True,
         test: bool = False,
-        classes: Iterable[object] = (),
+        labels: Sequence[object] = (),
     ) -> None:
         paths, prefer = as_paths(sources), prefer or ReadOptions()
         if test:
@@ -52,11 +55,14 @@ class Rows:
         request = Request(options, prefer, True, partial=shared, optional=shared, test=test)
         self.inputs = inputs = read_inputs(paths, request)
         if not test:
-            asked = options if needs_labels else replace(options, label_columns=())
+            # A label column that no input has may be one to fill in; FIRST..LAST is no name.
+            names = [n for n in options.label_columns if needs_labels and ".." not in n]
+            asked = replace(options, label_columns=tuple(names))
             check_all_found(asked, [table.columns for table in inputs])
-        choose_labels(inputs, request, classes, needed=needs_labels)
+        choose_labels(inputs, request, labels, needed=needs_labels)
         self.join = Corrections(inputs).join
-        self._source = ", ".join(table.source for table in inputs)
+        self._source = ", ".join(table.source for table in inputs[:_MOST_NAMED])
+        self._source += "..." * (len(inputs) > _MOST_NAMED)
         self.texts: list[str] = self.join(table.texts for table in inputs)
         self.places: list[Place] = self.join(
             [f"{table.source}:{row}" for row in table.rows] if len(inputs) > 1 else table.rows
@@ -64,6 +70,8 @@ class Rows:
         )
         cells, separator = label_cells(inputs, request, self._source)
         self._cells = self.join(cells)
+        if (test or labels) and _are_hidden(self._cells, labels):
+            self._cells = [None] * len(self._cells)
         self._options = self._used_options(request, separator)
         self._sort_rows()
         if needs_labels and (self.labelled or not test):
@@ -158,3 +166,9 @@ class Rows:
                     f"{table.source}: {verb} {counted(len(found), 'row')} with no {lacking} "
                     f"({'file' if table.is_folder else 'row'} {listing(found)})."
                 )
+
+
+def _are_hidden(cells: list[Any], labels: Sequence[object]) -> bool:
+    """Whether test rows all have a placeholder, and not a class of `labels`."""
+    keys = class_keys(cell for cell in cells if cell is not None)
+    return len(keys) == 1 and keys <= _PLACEHOLDERS - class_keys(labels)

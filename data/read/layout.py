@@ -30,7 +30,7 @@ def one_column(
             continue
         text = ONE_COLUMN.join(cells)
         if len(lines) > 2 and _are_texts(text.splitlines(), usual):
-            raise _swallowed(source, first, lines)
+            raise swallowed(source, first, lines)
         yield from blanks
         blanks.clear()
         yield row, [text]
@@ -70,7 +70,7 @@ class Layout:
                 self._check_short(*unchecked, cells)
                 unchecked = None
             if lines and not self._dialect.own and self._are_rows(lines, cells):
-                raise _swallowed(self._source, first, lines)
+                raise swallowed(self._source, first, lines)
             if len(cells) > width:
                 self._check_long(row, cells)
             elif len(cells) < width:
@@ -133,7 +133,7 @@ class Layout:
         )
 
 
-def _swallowed(source: str, first: int, lines: Sequence[str]) -> InputError:
+def swallowed(source: str, first: int, lines: Sequence[str]) -> InputError:
     return InputError(
         f"{source}, lines {first} to {first + len(lines) - 1}: these look like rows, but a quote "
         f"in {listing([lines[0].strip()])} makes them one. Write a quote in a text as "

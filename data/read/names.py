@@ -16,7 +16,7 @@ OTHER_LABEL_NAMES = frozenset(
 USUAL_NAMES = frozenset({"text"}) | OTHER_TEXT_NAMES | LABEL_NAMES | OTHER_LABEL_NAMES
 _BOOKKEEPING = frozenset(
     {"id", "idx", "index", "uuid", "unnamed:0", "confidence", "suggestion"}
-    | {"annotator", "annotationid", "leadtime", "createdat", "updatedat"}
+    | {"annotator", "annotationid", "leadtime", "createdat", "updatedat", "agreement"}
 )
 
 
@@ -28,3 +28,8 @@ def name_key(name: str) -> str:
 def is_bookkeeping(name: str) -> bool:
     """Whether a column is named as ids, or as what a tool notes about a label."""
     return name_key(name) in _BOOKKEEPING
+
+
+def leaf_key(path: str) -> str:
+    """The key of a nested field's own name, or of the question that Argilla's answers are to."""
+    return name_key(path.removesuffix(".responses").rpartition(".")[2])

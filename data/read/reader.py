@@ -11,8 +11,9 @@ from docsort.common.messages import log
 from docsort.data.formulas import unescape
 from docsort.data.limits import check_texts
 from docsort.data.options import ReadOptions
-from docsort.data.read.chunks import CHUNK_ROWS, Chunk, chunked
-from docsort.data.read.columns import choose_columns
+from docsort.data.read.chunks import Chunk, chunked
+from docsort.data.read.columnar import is_columnar, read_columnar
+from docsort.data.read.columns import choose_columns, described
 from docsort.data.read.delimited import read_delimited
 from docsort.data.read.dialects import Dialect, sniff
 from docsort.data.read.folders import is_document, read_document, read_files, read_folder
@@ -35,7 +36,10 @@ def read_rows(path: str | Path, request: Request) -> Iterator[tuple[Chunk, list[
             if chunk.documents:  # The columns that the user names are those of the other inputs.
                 own = replace(request.options, text_columns=("text",), file_column=None)
                 request = replace(request, options=own)
-            chosen = chosen or choose_columns(chunk.frame, name, folder, request)
+            if not chosen:
+                chosen = choose_columns(chunk.frame, name, folder, request)
+                if chunk.frame.width > 1 and not (request.labelled or chunk.documents):
+                    log.info(f"{name}: {described(chosen)}.")
             texts = texts_of(chunk, name, chosen.text_columns)
             if chosen.file_column:
                 files = read_files(texts_of(chunk, name, [chosen.file_column]), folder, encoding)
@@ -60,8 +64,8 @@ def _read_chunks(path: str | Path, request: Request) -> Iterator[Chunk]:
     with open_source(path, encoding) as source:
         if is_document(source):
             yield from read_document(source, labelled=request.needs_labels)
-        elif source.format == "parquet" or source.starts_with(b"PAR1\x15"):
-            yield from _read_parquet(source)
+        elif is_columnar(source):
+            yield from read_columnar(source)
         elif source.format == "xlsx" or source.starts_with(b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
             from docsort.data.read.workbook import read_workbook
 
@@ -83,7 +87,7 @@ def _read_text(source: Source, request: Request) -> Iterator[Chunk]:
             return chunked([], dict.fromkeys(options.text_columns or ["text"], pl.String))
     if is_json or looks_like_json(source):
         return read_json(source)
-    if not is_table and looks_like_fasttext(source):
+    if looks_like_fasttext(source, among_tables=is_table):
         return read_fasttext(source)
     dialect = sniff(source, wanted)
     is_named = bool(options.text_columns or options.file_column) and (
@@ -103,18 +107,3 @@ def _has_header(source: Source, dialect: Dialect, wanted: list[str]) -> bool:
     if dialect.names > 1:
         return dialect.agreement > 0.5
     return dialect.names == 1 and dialect.agreement > 0.9 and not dialect.spaced
-
-
-def _read_parquet(source: Source) -> Iterator[Chunk]:
-    try:
-        table = pl.scan_parquet(source.path, glob=False, hive_partitioning=False)
-        done = 0
-        for frame in table.collect_batches(chunk_size=CHUNK_ROWS):
-            yield Chunk(frame, range(done + 1, done + 1 + frame.height), typed=True)
-            done += frame.height
-        if not done:
-            yield Chunk(pl.DataFrame(schema=table.collect_schema()), [], typed=True)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise InputError(
-            f"{source.name} is damaged, or is not a Parquet file. Export it again."
-        ) from error

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from docsort.common.errors import InputError
 from docsort.data.options import ReadOptions
+from docsort.data.paths import expand
 from docsort.data.read.names import name_key
 
 Paths = str | Path | Sequence[str | Path]
@@ -34,8 +35,9 @@ class Request:
 
 
 def as_paths(paths: Paths) -> list[str | Path]:
-    """One path or several, none of them twice."""
-    listed = [paths] if isinstance(paths, str | Path) else list(paths)
+    """One path or several, with patterns expanded, and none of them twice."""
+    given = [paths] if isinstance(paths, str | Path) else paths
+    listed = [path for pattern in given for path in expand(pattern)]
     seen = set()
     for path in listed:
         if (real := Path(path).absolute()) in seen:

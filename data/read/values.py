@@ -8,13 +8,13 @@ import polars as pl
 from docsort.common.errors import InputError
 from docsort.common.messages import listing
 from docsort.data.read.chunks import Chunk, ErrorValue, Uncomputed
+from docsort.data.read.nested import field_cells
 
 
 def values_of(chunk: Chunk, source: str, name: str) -> list[Any]:
     """The cells of a column that is put to use. A workbook's error is a missing value."""
-    column = chunk.frame.get_column(name)
-    cells = column.to_list()
-    if column.dtype != pl.Object:
+    cells = field_cells(chunk.frame, name)
+    if chunk.frame.schema.get(name) != pl.Object:
         return cells
     if rows := [row for row, c in zip(chunk.rows, cells, strict=True) if type(c) is Uncomputed]:
         raise InputError(
@@ -46,6 +46,6 @@ def _as_text(cell: Any, source: str, column: str) -> str:
     if isinstance(cell, dict | bytes):
         raise InputError(
             f"{source}: column {column!r} holds {'bytes' if isinstance(cell, bytes) else 'objects'}"
-            ", not text. Name a column of text with --text-column."
+            ", not text. Name a column of text, or a field as COLUMN.FIELD, with --text-column."
         )
     return str(cell)

@@ -6,7 +6,7 @@ import json
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import assume, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from docsort.common.errors import InputError
@@ -126,6 +126,7 @@ REFUSED = {
     "no-middle.csv": ("id,text,label\n1,x,a\n2,b\n3,y,b\n", "row 3: 2 cells"),
     "inches.csv": ('text,label\nx,a\n"Open,a\nnext,b\nTV 55",b\ny,b\n', "lines 3 to 5"),
     "inches-last.csv": ('label,text\na,x y\nb,"Open\na,TV 55"\nb,y\n', "lines 3 to 4"),
+    "tab-in-cell.tsv": ('text\tlabel\nx\ta\n"one\ttwo\nthree"\tb\n', "lines 3 to 4"),
     "inches-ids.csv": ('id,text\n1,x\n2,"Open\n3,TV 55"\n', "lines 3 to 4"),
     "inches-names.csv": ('text;who\n"a;ab\nb;cd\nc;ef\nd";gh\n', "lines 2 to 5"),
     "inches-alone.csv": ('text\nwell, so\n"Open\nnext\nTV 55"\n', "line 3"),
@@ -139,8 +140,7 @@ REFUSED = {
     "sheets.xlsx": (workbook(May=SHEET, June=SHEET), "'May', 'June'"),
     "cut.jsonl": (json_lines(ROWS)[:-9], "line 3"),
     "numbers.json": ("[1, 2]", "row 1: expected an object"),
-    "nested.jsonl": (json_lines([{"text": "hi", "label": {"a": 1}}]), "nested"),
-    "one-hot.jsonl": (json_lines([{"text": "hi", "label": [0, 1, 0]}]), "zeros and ones"),
+    "nested.jsonl": (json_lines([{"text": "hi", "label": {"a": "b"}}]), "nested"),
 }
 
 
@@ -159,13 +159,14 @@ def test_a_missing_file_is_refused(tmp_path):
 @settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(st.lists(st.text('ab é,;|"\n\r\t'), min_size=1, max_size=8), st.sampled_from(",;\t"))
 def test_what_a_csv_writer_wrote_comes_back(tmp_path_factory, texts, separator):
-    # Quoted lines that each look like a whole row are rows in a TSV file, and refused in a CSV.
-    assume(not any(separator in t and ("\n" in t or "\r" in t) for t in texts))
-    rows = [(f"x{text}", "a") for text in texts]
+    rows = [(f"x{text}", "k") for text in texts]
     path = tmp_path_factory.getbasetemp() / "written.csv"
     with path.open("w", newline="", encoding="utf-8") as file:
         csv.writer(file, delimiter=separator).writerows([("text", "label"), *rows])
-    assert pairs(path) == rows
+    try:
+        assert pairs(path) == rows
+    except InputError:  # Quoted lines may each look like a whole row.
+        assert any(separator in text and ("\n" in text or "\r" in text) for text in texts)
 
 
 def test_stray_quotes_in_a_tsv_file_merge_no_rows(write):
@@ -218,6 +219,8 @@ def test_a_sheet_keeps_na_among_numbers(write):
         (["['a', 'b']", '["b"]', "[]", "c"], [["a", "b"], ["b"], [], ["c"]]),
         (["['a' 'b, c']", "[A, d]", "['a']"], [["a", "b, c"], ["a", "d"], ["a"]]),
         (["[1, 2]", "[3]"], [[1, 2], [3]]),
+        (["[0 1]", "[ 2 10]", "[2]"], [[0, 1], [2, 10], [2]]),
+        (["[1, 0, 0]", "[0 1 1]", "[0. 0. 0.]", "[0.0, 0.0, 1.0]"], [[0], [1, 2], [], [2]]),
         (["[1, 2]", "[3]", "2"], [[1, 2], [3], [2]]),
         (["a", "b", "[]"], ["a", "b"]),
         (["a", "b", "[10, 20]"], ["a", "b", "[10, 20]"]),
