@@ -156,6 +156,8 @@ def test_no_label_leads_outside_or_shares_a_folder(write, tmp_path):
 def test_sorting_refuses_what_would_do_harm(predict, write):
     assert "outside it" in predict("--data", "inbox", "--copy-to", "inbox/sorted").err
     assert "sorts files" in predict("--data", write("a.csv", "text\na"), "--copy-to", "to").err
+    assert "outside it" in predict("--data", "inb*", "--copy-to", "inbox/sorted").err
+    assert "an input" in predict("--data", "*.csv", "--out", "a.csv").err
     assert "sorts files" in predict("a text", "--copy-to", "to").err
     assert "Cannot copy" in predict("--data", "inbox", "--copy-to", write("file", "")).err
     Path("to").mkdir()

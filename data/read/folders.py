@@ -15,26 +15,12 @@ from docsort.data.extract.document import FAILURES, Document
 from docsort.data.extract.office import text_parts
 from docsort.data.extract.pool import extract, extract_one
 from docsort.data.extract.readers import HEAD_BYTES, detect_format, messages
-from docsort.data.formats import document_format, format_of
+from docsort.data.formats import document_format
 from docsort.data.limits import check_length
 from docsort.data.read.chunks import Chunk, chunked
 from docsort.data.read.source import Source, open_source, reading
 
 _CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"}
-
-
-def locate(path: str | Path) -> tuple[Path, Path | None]:
-    """The training data that a --data path stands for, and its test data if it has any."""
-    path = Path(path)
-    with reading(path):
-        if str(path) == "-":
-            return path, None
-        path.stat()
-        if not path.is_dir():
-            return path, None
-        if train := _part(path, "train"):
-            return train, _part(path, "test")
-        return _part(path, "all") or path, None
 
 
 def read_folder(folder: Path, encoding: str | None, *, labelled: bool) -> Iterator[Chunk]:
@@ -126,24 +112,6 @@ def _files(folder: Path, parents: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield from _files(entry, (*parents, real))
         else:
             yield entry
-
-
-def _part(folder: Path, name: str) -> Path | None:
-    """The data file, or the tree of class folders, that is called `name`."""
-    found = [
-        entry
-        for entry in entries(folder)
-        if entry.name.lower().partition(".")[0] == name
-        and (
-            any(child.is_dir() for child in entries(entry))
-            if entry.is_dir()
-            else format_of(entry) or entry.suffix.lower() == ".gz"
-        )
-    ]
-    if len(found) > 1:
-        names = listing([entry.name for entry in found])
-        raise InputError(f"{folder} holds {names}. Name the files to use with --data and --test.")
-    return found[0] if found else None
 
 
 def _printable(name: str) -> str:

@@ -36,7 +36,7 @@ def folder_names(labels: Iterable[Label]) -> dict[Label, str]:
 
 
 class Sorter:
-    def __init__(self, folder: Path, labels: Iterable[Label], inputs: Iterable[str]) -> None:
+    def __init__(self, folder: Path, labels: Iterable[Label], inputs: Iterable[str | Path]) -> None:
         self._name, self._root = folder, Path(os.path.realpath(folder))
         for source in inputs:
             if self._root.is_relative_to(os.path.realpath(source)):

@@ -16,6 +16,7 @@ from docsort.common.errors import InputError
 from docsort.common.messages import counted, log
 from docsort.data.formats import format_of
 from docsort.data.labels import label_type
+from docsort.data.read.request import as_paths
 from docsort.data.write.atomic import check_writable
 from docsort.data.write.output import FIELDS, open_output
 from docsort.data.write.sorting import Sorter
@@ -46,10 +47,11 @@ def predict(
 
     if bool(texts) == bool(data) and (data or not sys.stdin or sys.stdin.isatty()):
         raise InputError("Give either texts to label or --data with a file.")
+    inputs = as_paths(data or ())
     if out:
-        check_writable(out, [model, *(data or ())])
+        check_writable(out, [model, *inputs])
     classifier = read_classifier(model)
-    sorter = Sorter(copy_to, classifier.labels, data or ()) if copy_to else None
+    sorter = Sorter(copy_to, classifier.labels, inputs) if copy_to else None
     batches: Iterable[Any]
     if texts:
         options.refuse_file_names(texts)

@@ -2,7 +2,6 @@ import pytest
 
 from docsort.common.errors import InputError
 from docsort.data.options import ReadOptions
-from docsort.data.read.folders import locate
 from docsort.data.read.labelled import read_corpus
 
 
@@ -23,30 +22,6 @@ def test_a_folder_with_no_classes_is_refused(write, tmp_path):
     write("rows.csv", "x")
     with pytest.raises(InputError, match=r"no class folders.*rows\.csv"):
         read_corpus(tmp_path, ReadOptions())
-
-
-@pytest.mark.parametrize(
-    ("files", "train", "test"),
-    [
-        (["train.csv", "Test.jsonl.gz", "train.py"], "train.csv", "Test.jsonl.gz"),
-        (["all.parquet", "README.md"], "all.parquet", None),
-        (["train/a/1", "test/a/1"], "train", "test"),
-        (["train/1", "test/1", "bus/1"], ".", None),
-    ],
-)
-def test_locate(write, tmp_path, files, train, test):
-    for name in files:
-        write(name, "x")
-    assert locate(tmp_path) == (tmp_path / train, test and tmp_path / test)
-
-
-def test_locate_refuses_to_guess(write, tmp_path):
-    assert locate(write("train.csv", "x")) == (tmp_path / "train.csv", None)
-    write("train.tsv", "x")
-    with pytest.raises(InputError, match="--data"):
-        locate(tmp_path)
-    with pytest.raises(InputError, match="No such file"):
-        locate(tmp_path / "gone")
 
 
 def test_a_digest_follows_texts_and_labels_but_not_the_format(write):
