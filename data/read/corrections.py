@@ -9,7 +9,7 @@ from docsort.common.errors import InputError
 from docsort.common.messages import counted, log
 from docsort.data.labels import WHOLE_NUMBER, tidy
 from docsort.data.read.inputs import Input
-from docsort.data.read.label_lists import is_missing
+from docsort.data.read.labels.lists import is_missing
 
 
 class Corrections:

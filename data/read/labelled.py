@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import groupby
+from functools import partial
+from itertools import compress, groupby
 from typing import Any
 
 from docsort.common.errors import InputError
@@ -13,9 +14,9 @@ from docsort.data.options import SIDE_COLUMNS, ReadOptions
 from docsort.data.read.columns import described
 from docsort.data.read.corrections import Corrections
 from docsort.data.read.inputs import read_inputs
-from docsort.data.read.label_cells import as_classes, label_cells
-from docsort.data.read.label_columns import choose_labels, class_keys
-from docsort.data.read.label_lists import is_missing
+from docsort.data.read.labels.cells import as_classes, label_cells
+from docsort.data.read.labels.columns import choose_labels, class_keys
+from docsort.data.read.labels.lists import is_missing
 from docsort.data.read.own_output import PICKED, own_columns
 from docsort.data.read.request import Paths, Request, as_paths, check_all_found
 from docsort.data.weights import as_weights
@@ -73,14 +74,14 @@ class Rows:
         if (test or labels) and _are_hidden(self._cells, labels):
             self._cells = [None] * len(self._cells)
         self._options = self._used_options(request, separator)
+        self.labelled: list[int] = []
+        self._twins: dict[int, int] = {}
         self._sort_rows()
         if needs_labels and (self.labelled or not test):
             self._report("left out" if test else "found")
 
     def corpus(self) -> Corpus:
-        def pick(values: Sequence[Any], rows: Iterable[int] = self.labelled) -> list[Any]:
-            return [values[index] for index in rows]
-
+        pick = partial(_pick, rows=self.labelled)
         texts, places, options = pick(self.texts), pick(self.places), self._options
         typed = all(table.chunks[0].typed for table in self.inputs if table.columns.label_columns)
         labels, exact = as_classes(
@@ -93,20 +94,16 @@ class Rows:
             None,
             places,
             replace(options, exact_labels=exact),
-            {lacking: pick(self.places, rows) for lacking, rows in self._gaps.items()},
-            unlabelled=pick(self.texts, self.unlabelled),
+            {lacking: _pick(self.places, rows) for lacking, rows in self._gaps.items()},
+            unlabelled=_pick(self.texts, self.unlabelled),
         )
         if options.group_column:
             groups = pick(self._side("group_column"))
             corpus.groups = [None if is_missing(cell) else label_key(cell) for cell in groups]
         if options.weight_column:
-            corpus.weights = pick(self._weights)
+            corpus.weights = self._weights
         if options.date_column and texts:
-            from docsort.data.read.dates import as_dates
-
-            where = f"{self._source}, column {options.date_column!r}"
-            dates = as_dates(self._side("date_column"), self.places, where, options.day_first)
-            corpus.dates = pick(dates)
+            corpus.dates = self._dates()
         marks = [PICKED if own_columns(table.head).asked else None for table in self.inputs]
         if any(marks):
             picks = pick(self.join(t.values(m) for t, m in zip(self.inputs, marks, strict=True)))
@@ -114,7 +111,21 @@ class Rows:
         return corpus
 
     def _side(self, name: str) -> list[Any]:
-        return self.join(table.values(getattr(table.columns, name)) for table in self.inputs)
+        """A row that labels another's text takes from that row what it lacks."""
+        cells = self.join(table.values(getattr(table.columns, name)) for table in self.inputs)
+        for index, twin in self._twins.items():
+            cells[index] = cells[twin] if is_missing(cells[index]) else cells[index]
+        return cells
+
+    def _dates(self) -> list[float]:
+        """Rows with no label also show whether the day or the month comes first."""
+        from docsort.data.read.dates import as_dates
+
+        cells, options = self._side("date_column"), self._options
+        rows = self.labelled + [index for index in self.unlabelled if not is_missing(cells[index])]
+        where = f"{self._source}, column {options.date_column!r}"
+        dates = as_dates(_pick(cells, rows), _pick(self.places, rows), where, options.day_first)
+        return dates[: len(self.labelled)]
 
     def _used_options(self, request: Request, separator: str | None) -> ReadOptions:
         """The first input's columns, and those of the others where it has none."""
@@ -128,22 +139,24 @@ class Rows:
         return replace(used[0], **found, label_separator=separator, exact_labels=exact)
 
     def _sort_rows(self) -> None:
-        blank, bare, self.labelled = [], [], []
+        blank: list[int] = []
+        bare: list[int] = []
         for index, (text, cell) in enumerate(zip(self.texts, self._cells, strict=True)):
             if not text or text.isspace():
                 blank.append(index)
             else:
                 (bare if cell is None else self.labelled).append(index)
-        if bare:  # A spreadsheet may have changed the spacing of a text that it gave back.
-            known = {" ".join(self.texts[index].split()) for index in self.labelled}
-            bare = [index for index in bare if " ".join(self.texts[index].split()) not in known]
+        if bare and self.labelled:  # A spreadsheet may change the spacing of a text.
+            keys = [" ".join(text.split()) for text in self.texts]
+            bare_at, known = {keys[i]: i for i in bare}, {keys[i] for i in self.labelled}
+            self._twins = {i: bare_at[keys[i]] for i in self.labelled if keys[i] in bare_at}
+            bare = [index for index in bare if keys[index] not in known]
         self.unlabelled, self._gaps = bare, {"text": blank, "label": bare}
         if self._options.weight_column:
-            cells, rows = self._side("weight_column"), self.labelled
-            places = (self.places[index] for index in rows)
-            weights = as_weights((cells[i] for i in rows), places, f"{self._source}, row")
-            self._weights = dict(zip(rows, weights, strict=True))
-            self.labelled = [index for index in rows if self._weights[index]]
+            cells = _pick(self._side("weight_column"), self.labelled)
+            weights = as_weights(cells, _pick(self.places, self.labelled), f"{self._source}, row")
+            self.labelled = list(compress(self.labelled, weights))
+            self._weights = list(filter(None, weights))
             if zeros := weights.count(0):
                 log.info(f"Left out {counted(zeros, 'row')} of weight 0.")
 
@@ -166,6 +179,10 @@ class Rows:
                     f"{table.source}: {verb} {counted(len(found), 'row')} with no {lacking} "
                     f"({'file' if table.is_folder else 'row'} {listing(found)})."
                 )
+
+
+def _pick(values: Sequence[Any], rows: Iterable[int]) -> list[Any]:
+    return [values[index] for index in rows]
 
 
 def _are_hidden(cells: list[Any], labels: Sequence[object]) -> bool:

@@ -13,7 +13,8 @@ OTHER_LABEL_NAMES = frozenset(
     {"class", "classes", "category", "categories", "target", "topic", "topics", "tag", "tags"}
     | {"intent", "sentiment"}
 )
-USUAL_NAMES = frozenset({"text"}) | OTHER_TEXT_NAMES | LABEL_NAMES | OTHER_LABEL_NAMES
+ALL_LABEL_NAMES = LABEL_NAMES | OTHER_LABEL_NAMES
+USUAL_NAMES = frozenset({"text"}) | OTHER_TEXT_NAMES | ALL_LABEL_NAMES
 _BOOKKEEPING = frozenset(
     {"id", "idx", "index", "uuid", "unnamed:0", "confidence", "suggestion"}
     | {"annotator", "annotationid", "leadtime", "createdat", "updatedat", "agreement"}

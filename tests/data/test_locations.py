@@ -123,7 +123,13 @@ def test_minus_one_is_no_label_only_where_the_file_says_so():
 
 
 @pytest.mark.parametrize(
-    "test", ["id,text\n3,x\n4,y\n", "id,via,text\n3,web,x\n4,web,y\n", "text,target\nx,?\ny,?\n"]
+    "test",
+    [
+        "id,text\n3,x\n4,y\n",
+        "id,via,text\n3,web,x\n4,web,y\n",
+        "text,topic\nx,web\n",
+        "text,target\nx,?\ny,?\n",
+    ],
 )
 def test_a_test_file_with_no_labels_is_not_scored(write, notes, test):
     write("d/train.csv", TRAIN)
@@ -134,7 +140,7 @@ def test_a_test_file_with_no_labels_is_not_scored(write, notes, test):
         assert origin.test_rows().texts == ["two"]
     assert "test.csv' has no labels" in notes.text
     with pytest.raises(InputError, match="--label-column"):
-        Dataset("d").rows_to_score(labels=["a", "b"])
+        Dataset("d").rows_to_score(ReadOptions(("text",), ("target",)), ["a", "b"])
 
 
 def test_a_test_file_may_call_its_labels_otherwise(write):

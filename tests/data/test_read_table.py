@@ -109,11 +109,27 @@ def test_an_id_of_several_texts_cannot_be_corrected(write):
 def test_a_column_of_paths_gives_the_files_texts(write):
     write("in/docs/a.html", "<p>Late parcel</p>")
     write("in/docs/b.txt", "Refund")
-    path = write("in/a.csv", "Title,File,label\nHi,docs/a.html,x\n,docs/b.txt,y\n,gone.pdf,y\n")
+    path = write("in/a.csv", "Team,File,label\nHi,docs/a.html,x\n,docs/b.txt,y\n,gone.pdf,y\n")
     corpus = read_corpus(path, ReadOptions())
     assert [text.strip() for text in corpus.texts] == ["Late parcel", "Refund"]
     assert (corpus.options.file_column, corpus.left_out["text"]) == ("File", [4])
-    titled = read_corpus(path, ReadOptions(("title",), file_column="file"))
+    titled = read_corpus(path, ReadOptions(("team",), file_column="file"))
     assert titled.texts[0].strip() == "Hi\nLate parcel"
     assert read_corpus(path, ReadOptions(), prefer=titled.options).texts == titled.texts
     assert read_corpus(path, ReadOptions(("file",))).texts[0] == "docs/a.html"
+
+
+def test_running_text_is_not_passed_over_for_paths(write):
+    write("a.txt", "Refund")
+    path = write("a.csv", "file,summary,label\na.txt,so it goes on,x\n")
+    assert read_corpus(path, ReadOptions()).texts == ["so it goes on"]
+
+
+def test_a_file_of_answers_needs_none_of_the_named_columns(write):
+    pile = write(
+        "pile.csv", "Body,Team,who,day\none,,p,2/1/1970\ntwo,,q,13/1/1970\nx,b,r,1/1/1970\n"
+    )
+    answers = write("labels.csv", "text,label,picked\none,a,random\n")
+    options = ReadOptions(("body",), ("team",), group_column="who", date_column="day")
+    corpus = read_corpus([pile, answers], options)
+    assert (corpus.labels, corpus.groups, corpus.dates) == (["b", "a"], ["r", "p"], [0, 86_400])

@@ -6,7 +6,7 @@ from typing import Any
 
 from docsort.common.messages import counted, listing, log
 from docsort.data.read.inputs import Input
-from docsort.data.read.label_objects import (
+from docsort.data.read.labels.objects import (
     is_object,
     is_span,
     labels_in,
@@ -51,6 +51,8 @@ def answers(table: Input, name: str) -> list[Any]:
     """A label column's cells, with votes counted and objects read."""
     where = f"{table.source}, column {name!r}"
     cells = with_objects(_cells(table, name))
+    if {dict, list}.isdisjoint(map(type, cells)):
+        return cells
     if any(map(_are_votes, cells)):
         votes = [_finished(cell, where) if _are_votes(cell) else [] for cell in cells]
         cells = list(map(_majority, votes))

@@ -9,7 +9,7 @@ from typing import Any
 from docsort.common.errors import InputError
 from docsort.common.messages import listing
 from docsort.data.labels import label_key
-from docsort.data.read.label_lists import is_missing
+from docsort.data.read.labels.lists import is_missing
 
 _WRITTEN_OBJECT = re.compile(r"""\s*\[?\s*\{\s*(["'])[^"']*\1\s*:""")
 _FIELDS = {"label", "rating", "value", "score", "id"}  # These alone are not classes.

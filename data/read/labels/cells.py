@@ -6,10 +6,10 @@ from typing import Any
 from docsort.common.errors import InputError
 from docsort.common.messages import listing, log
 from docsort.data.labels import WHOLE_NUMBER, Label, label_key, tidy
-from docsort.data.read.annotations import after_verdicts, answers
 from docsort.data.read.inputs import Input
-from docsort.data.read.label_lists import find_separator, is_missing, split_lists
-from docsort.data.read.label_objects import from_indicators, unlisted
+from docsort.data.read.labels.annotations import after_verdicts, answers
+from docsort.data.read.labels.lists import find_separator, is_missing, split_lists
+from docsort.data.read.labels.objects import from_indicators, unlisted
 from docsort.data.read.request import Request
 from docsort.data.spellings import merge_spellings
 
