@@ -1,4 +1,4 @@
-"""A trained model in use: latency, explanations, the service, the other commands, and the audit."""
+"""A trained model in use: latency, explanations, the service, and the other commands."""
 
 import http.client
 import json
@@ -7,7 +7,6 @@ import subprocess
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +14,6 @@ import numpy as np
 from common import DOCSORT, median_seconds, parser, print_table, read_split, run_command
 
 import docsort
-from docsort.evaluation.auditing import audit
 
 
 def in_python(path: Path, texts: list[str]) -> list[str]:
@@ -88,17 +86,6 @@ def commands(path: Path, corpus: Path) -> Any:
             yield [f"`{name}`", f"{seconds:.1f} s", f"{peak:,.0f} MB"]
 
 
-def flipped_found(corpus: Path) -> float:
-    """With 5% of the labels flipped at random, the share of as many top rows that are flipped."""
-    rows, rng = read_split(corpus)[0], np.random.default_rng(0)
-    flipped, labels = rng.permutation(len(rows))[: len(rows) // 20], list(rows.labels)
-    classes = sorted(set(labels))
-    for i in flipped:
-        labels[i] = str(rng.choice([label for label in classes if label != labels[i]]))
-    ranked = audit(replace(rows, labels=labels), None).rows["row"][: len(flipped)]
-    return float(np.isin(ranked, np.array(rows.rows)[flipped]).mean())
-
-
 if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument(
@@ -113,6 +100,3 @@ if __name__ == "__main__":
     print_table(headings, (in_python(path, sample) for path in given.models))
     headings = ["Clients", "Texts a request", "Texts a second", "Median, ms", "99th percentile, ms"]
     print_table(headings, served(given.models[0], sample))
-    print(
-        f"\nFlipped agnews labels found by the audit: {flipped_found(given.corpora / 'agnews'):.1%}"
-    )

@@ -19,9 +19,10 @@ def compare(trials: dict[str, Trial]) -> dict[str, Any]:
     new = on_rows_new_to_all(trials)
     pairs = list(combinations(new, 2))
     models = [{"model": name} | trial.summary() for name, trial in new.items()]
+    total, rows = (len(own[pairs[0][0]].rows) for own in (trials, new))
     return {
-        "rows": models[0]["rows"],
-        "rows_in_training": len(next(iter(trials.values())).rows) - models[0]["rows"],
+        "rows": rows,
+        "rows_in_training": total - rows,
         "models": models,
         "pairs": [
             {"first": first, "second": second}

@@ -116,10 +116,11 @@ def run_trial(classifier: Classifier, rows: Corpus, name: str = "the model") -> 
 def try_models(classifiers: dict[str, Classifier], dataset: Dataset | None) -> dict[str, Trial]:
     """Score each model on the same rows: those of `dataset`, or those held out from training."""
     records = [classifier.record for classifier in classifiers.values()]
+    labels = [label for classifier in classifiers.values() for label in classifier.labels]
     if dataset:
-        rows = dataset.rows_to_score(records[0].columns)
+        rows = dataset.rows_to_score(records[0].columns, labels)
     else:
-        rows = _common_test_rows([record.origin for record in records])
+        rows = _common_test_rows([record.origin for record in records], labels)
     return {
         name: run_trial(classifier, rows, name if classifiers.keys() - {name} else "the model")
         for name, classifier in classifiers.items()
@@ -133,7 +134,7 @@ def _fingerprints_anew(classifier: Classifier, scored: Corpus) -> Fingerprints |
     return Fingerprints.of(copy_keys(rows.texts), rows.groups) if rows else None
 
 
-def _common_test_rows(origins: list[Origin | None]) -> Corpus:
+def _common_test_rows(origins: list[Origin | None], labels: list[Label]) -> Corpus:
     known = [origin for origin in origins if origin]
     if len(known) < len(origins):
         raise InputError("A model fitted from Python has no held-out rows. Pass --data.")
@@ -142,4 +143,4 @@ def _common_test_rows(origins: list[Origin | None]) -> Corpus:
             "These models held out different rows. Pass rows that none was trained on with --data, "
             "or train them on the same data with the same --seed."
         )
-    return known[0].test_rows()
+    return known[0].test_rows(labels)
