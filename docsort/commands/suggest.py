@@ -34,11 +34,12 @@ def suggest(
     reading: Reading,
 ) -> None:
     """Write the rows that are most worth labelling next, to fill in and pass back as --data."""
+    from docsort.data.dataset import Dataset
     from docsort.data.read.table import read_table
     from docsort.labelling.suggestions import write_suggestions
 
     check_format(out)
-    check_writable(out, data)
+    check_writable(out, Dataset(data).paths)
     if out.exists():
         raise InputError(f"{out} exists, and may hold your labels. Choose another --out.")
     count, column = write_suggestions(read_table(data, reading), settings, multi_label, rows, out)

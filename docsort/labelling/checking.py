@@ -3,7 +3,7 @@
 import numpy as np
 
 from docsort.features.copies import copy_keys
-from docsort.labelling.engine import RANDOM_EVERY, Engine
+from docsort.labelling.engine import Engine
 from docsort.labelling.work import Work
 from docsort.models.metrics import exactly_right, wilson_interval
 
@@ -17,9 +17,7 @@ def learning_curve(engine: Engine, work: Work) -> list[dict[str, float]]:
 
     No model here learns from those rows, or from copies of them.
     """
-    rows = engine.known(engine.to_learn(work))[::-1]
-    drawn = sorted(row for row in rows.tolist() if work.answers[row].picked == "random")
-    test = drawn[: len(rows) // (RANDOM_EVERY - 1)]
+    rows, test = engine.known(engine.to_learn(work))[::-1], engine.test_rows(work)
     if len(test) < _FEWEST_TEST_ROWS:
         return []
     keys = copy_keys(engine.vectors.pile.take(rows))

@@ -8,7 +8,7 @@ import numpy as np
 
 from docsort.labelling.selection import classes_to_seek, cover, uncertainty
 from docsort.labelling.vectors import VectorStore
-from docsort.labelling.work import NONE_OF_THESE, Labels, Picked, Work
+from docsort.labelling.work import NONE_OF_THESE, Answer, Labels, Picked, Work
 from docsort.models.parts.encoder.head import HeadOptions, Vectors, fit_head
 from docsort.models.parts.encoder.names import name_text
 from docsort.models.parts.encoder.part import Head
@@ -20,6 +20,7 @@ RANDOM_EVERY = 5  # One row in so many is drawn at random.
 _VARIED_FIRST = 20  # Before this many labels, uncertainty says nothing.
 _SHORTLIST, _PICKS_A_SHORTLIST = 1500, 300
 _FEWEST_CANDIDATES, _CANDIDATES_AN_ANSWER = 500, 4
+_FEWEST_TO_LEARN = 2000
 _BYTES_A_TOKEN, _FRAME_TOKENS, _MOST_TOKENS = 4, 5, 512
 _COSTS = {False: 2.0, True: 16.0}  # By whether labels overlap.
 
@@ -62,7 +63,7 @@ class Engine:
 
     def to_learn(self, work: Work) -> np.ndarray:
         """The latest labelled rows."""
-        return self._affordable(np.array(work.labelled[::-1], int), _FEWEST_CANDIDATES * 4)
+        return self._affordable(np.array(work.labelled[::-1], int), _FEWEST_TO_LEARN)
 
     def candidates(self, work: Work, count: int = 0) -> np.ndarray:
         """Rows to choose `count` from. Those that the draw will reach are left to it."""
@@ -71,6 +72,12 @@ class Engine:
         spare = rows[rows >= len(self.tokens) // RANDOM_EVERY]
         fewest = _FEWEST_CANDIDATES + _CANDIDATES_AN_ANSWER * (work.picks["chosen"] + count)
         return self._affordable(spare if len(spare) > count else rows, fewest)
+
+    def test_rows(self, work: Work) -> list[int]:
+        """The first of those drawn at random, up to a quarter of the rows at hand."""
+        rows = self.known(self.to_learn(work)).tolist()
+        drawn = sorted(row for row in rows if work.answers[row].picked == "random")
+        return drawn[: len(rows) // (RANDOM_EVERY - 1)]
 
     def known(self, rows: np.ndarray) -> np.ndarray:
         return rows[self.vectors.known[rows]]
@@ -89,25 +96,28 @@ class Engine:
         head = fit_head(vectors, targets, np.arange(len(rows)), learned, options)
         return Guesser(list(work.classes), head, work.multilabel)
 
-    def batch(self, work: Work, guesser: Guesser | None, count: int) -> dict[int, Picked]:
+    def batch(self, work: Work, count: int) -> dict[int, Picked]:
         """Up to `count` rows to label, of which any first part has its share of random ones."""
         free = (row for row in range(len(self.tokens)) if row not in work.answers)
         drawn = list(islice(free, count // RANDOM_EVERY))
-        chosen = self.choose(work, guesser, count - len(drawn), drawn)
-        places = {row: (i + 1) * (RANDOM_EVERY - 1) - 0.5 for i, row in enumerate(drawn)}
-        order = places | {row: i for i, row in enumerate(chosen)}
-        return {
-            r: "random" if r in places else "chosen" for r in sorted(order, key=order.__getitem__)
-        }
+        without = work.with_answers(dict.fromkeys(drawn, Answer(None, "random")))
+        rows = self.choose(without, count - len(drawn))
+        for place, row in enumerate(drawn, 1):
+            rows.insert(place * RANDOM_EVERY - 1, row)
+        return {row: "random" if row in without.answers else "chosen" for row in rows}
 
-    def choose(
-        self, work: Work, guesser: Guesser | None, count: int, pending: Sequence[int] = ()
-    ) -> list[int]:
-        """Likely examples of scarce classes, and uncertain, varied rows, unlike those `pending`."""
+    def choose(self, work: Work, count: int, pending: Sequence[int] = ()) -> list[int]:
+        """Likely examples of scarce classes, and uncertain, varied rows, unlike those `pending`.
+
+        It is blind to the test rows. Otherwise it would choose nothing like them, and a model
+        would do worse on them than on new texts.
+        """
         rows = self.known(self.candidates(work, count + len(pending)))
         if not len(rows := rows[~np.isin(rows, pending)]):
             return []
-        vectors, learned = self.vectors[rows], self.known(self.to_learn(work))
+        learned = self.known(self.to_learn(work))
+        learned = learned[~np.isin(learned, self.test_rows(work))]
+        vectors, guesser = self.vectors[rows], self.fit(work, learned)
         centre = vectors.mean(axis=0)
         points = unit(vectors - centre)
         taken = unit(self.vectors[[*learned, *pending]] - centre)

@@ -32,7 +32,8 @@ class LabelsFile:
         self.path, self._classes_path = path, path.with_suffix(".classes.json")
         self._appending = path.with_name(f".{path.name}.appending")
         self._drop_torn_row()
-        self._stamp, self._table = self._stamp_now(), self._read_table()
+        self._stamp = self._stamp_now()
+        self._table = self._read_table()
         self.texts = [text or "" for text in self._table["text"]]
         self._notes: dict[str, dict[int | None, Any]] = {}  # Columns that a person has added.
         self._saved: Work | None = None

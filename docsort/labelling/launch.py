@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 from starlette.types import ASGIApp
 
 from docsort.common.errors import InputError
+from docsort.data.dataset import Dataset
 from docsort.data.options import ReadOptions
 from docsort.data.read.table import read_table
 from docsort.data.write.atomic import check_writable
@@ -29,11 +30,12 @@ def open_app(
     """For the block, no other process can label into `out`."""
     if out.suffix.lower() != ".csv":
         raise InputError(f"The labels are kept as CSV, so --out must end in .csv, unlike {out}.")
-    if any(Path(source).resolve() in out.resolve().parents for source in data):
+    inputs = Dataset(data).paths
+    if any(path.resolve() in out.resolve().parents for path in inputs):
         raise InputError(f"{out} would be read as one of the texts. Put --out outside that folder.")
     outputs = Outputs.beside(out, data[0])
     for path in out, *outputs:
-        check_writable(path, data)
+        check_writable(path, inputs)
     try:
         lock = FileLock(out.resolve().with_name(f".{out.resolve().name}.lock")).acquire(timeout=0)
     except Timeout as error:

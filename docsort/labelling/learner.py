@@ -15,7 +15,7 @@ from docsort.labelling.vectors import VectorStore
 from docsort.labelling.work import Work
 from docsort.models.settings import Settings
 
-_TOKENS = 1_500_000
+TOKENS = 1_500_000
 _TOKENS_A_TURN = 2500  # For each kind of row. An answer may wait this long to be learned from.
 _BATCH = 8
 _DRAWS_AHEAD = 10
@@ -55,9 +55,7 @@ class Learner:
         if not self.engine:
             embed = load_embedder(self._settings, session.pile.texts)
             self.highlighter = Highlighter(embed)
-            self.engine = Engine(
-                VectorStore(session.pile, embed, session.file.path.parent), _TOKENS
-            )
+            self.engine = Engine(VectorStore(session.pile, embed, session.file.path.parent), TOKENS)
         self._read(self.engine, session.work)
         self._learn(self.engine, session.work)
         return self.unread > 0
@@ -90,7 +88,7 @@ class Learner:
         waiting = session.waiting()
         enough = engine.known(engine.candidates(work)).size >= _FEWEST_TO_CHOOSE_FROM
         if len(waiting) < _BATCH and (enough or not self.unread):
-            session.chosen = waiting + engine.choose(work, self.guesser, _BATCH, waiting)
+            session.chosen = waiting + engine.choose(work, _BATCH, waiting)
         # An answer counts twice, as a change and as a row.
         progress = (session.changes + usable) // 2
         is_due = abs(progress - self._curved) >= max(_CHANGES_A_CURVE, _SHARE_A_CURVE * usable)

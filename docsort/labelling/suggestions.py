@@ -36,8 +36,7 @@ def write_suggestions(
         for start in range(0, len(rows), _TEXTS_A_STEP):
             engine.vectors.read(step := rows[start : start + _TEXTS_A_STEP])
             advance(len(step))
-    guesser = engine.fit(work)
-    batch = engine.batch(work, guesser, count)
+    batch, guesser = engine.batch(work, count), engine.fit(work)
     guesses = guesser.labels(engine.vectors[list(batch)]) if guesser else [()] * len(batch)
 
     firsts = {text: place for place, text in reversed(list(enumerate(table.texts)))}
@@ -47,7 +46,8 @@ def write_suggestions(
         if name in table.label_columns or (name in columns and columns[name].is_null().all()):
             columns.pop(name, None)
     # Beside a column called "label", no other would be read as the labels.
-    label = "label" if "label" in columns else next(iter(table.label_columns), "label")
+    is_single = len(table.label_columns) == 1 and "label" not in columns
+    label = table.label_columns[0] if is_single else "label"
     formats = {name: [own[i] for i in places] for name, own in table.number_formats.items()}
     added: dict[str, list] = {
         label: [None] * len(batch),

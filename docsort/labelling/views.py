@@ -18,6 +18,7 @@ _HIGHLIGHTED = 3
 class Views:
     def __init__(self, session: Session, learner: Learner) -> None:
         self._session, self._pile, self._learner = session, session.pile, learner
+        self._usual_length = int(np.percentile(list(map(len, self._pile.texts[:1000])), 90))
 
     def state(self) -> dict[str, Any]:
         session, learner = self._session, self._learner
@@ -26,6 +27,7 @@ class Views:
         return {
             "file": session.file.path.name,
             "texts": len(self._pile),
+            "usual_length": self._usual_length,
             "labelled": len(work.labelled),
             "skipped": len(work.answers) - len(work.labelled),
             "multilabel": work.multilabel,
@@ -90,8 +92,10 @@ class Views:
 
     def _entry(self, row: int, near: str = "") -> dict[str, Any]:
         text, answer = self._pile.texts[row], self._session.work.answers.get(row)
-        start = text.lower().find(near.lower()) - _EXCERPT // 2 if near else 0
-        excerpt = f"… {text[start : start + _EXCERPT]}" if start > 0 else text[:_EXCERPT]
+        found = text.lower().find(near.lower()) if near else 0
+        start = max(found - _EXCERPT // 2, 0) if found + len(near) > _EXCERPT else 0
+        excerpt = "…" * (start > 0) + text[start : start + _EXCERPT]
+        excerpt += "…" * (start + _EXCERPT < len(text))
         return {"key": self._pile.keys[row], "excerpt": excerpt, "labels": answer and answer.labels}
 
     @cached_property

@@ -4,7 +4,8 @@ import { $, aside, html, labelText, number } from "./dom.js";
 import * as picker from "./picker.js";
 import { change, request, state, watch } from "./store.js";
 
-const LONG_TEXT = 400;
+const LONG_TEXT = 400; // Characters.
+const RETRY_MS = 1000;
 let card = null; // Null while the next is on its way, when no key may answer.
 let list = null; // {keys, place, from}
 let latest = 0;
@@ -28,6 +29,10 @@ async function load() {
   const found = key && (await request(`texts/${key}`));
   if (turn !== latest) return;
   card = found;
+  if (key && !card) {
+    list = null;
+    return setTimeout(() => turn === latest && load(), RETRY_MS);
+  }
   $("#card").hidden = !key;
   $("#finished").hidden = Boolean(key);
   $("#list-place").hidden = !list?.from;
@@ -40,6 +45,7 @@ async function load() {
 
 async function show(shown) {
   $("#text").classList.toggle("long", shown.text.length > LONG_TEXT);
+  $("#text").classList.toggle("roomy", state.usual_length > LONG_TEXT);
   showText(shown, []);
   $("#text").scrollTop = 0;
   $("#card").dataset.key = shown.key;
@@ -87,12 +93,11 @@ watch(
   ({ next }) => next,
   () => list || load(),
 );
-// Guesses that come late are shown, but no key changes its meaning under a finger.
+// A text that came before the first guesses gets them, unless its answer has been begun.
 watch(
   ({ guessing, labelled, classes }) => [guessing, labelled, classes.length],
   ({ guessing }) => guessing && card?.ranked.length === 0 && picker.isUntouched() && load(),
 );
-addEventListener("focus", () => state && !card && load());
 $("#none").onclick = () => answer([]);
 $("#skip").onclick = skip;
 $("#undo").onclick = $("#undo-last").onclick = undo;

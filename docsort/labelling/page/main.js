@@ -8,8 +8,7 @@ import { openReview, openSearch } from "./lists.js";
 import { poll, state, watch } from "./store.js";
 import "./training.js";
 
-const SECTIONS = {
-  "#label": () => {},
+const OPENERS = {
   "#search": openSearch,
   "#review": openReview,
   "#train": () => $("#start-training").focus(),
@@ -17,7 +16,7 @@ const SECTIONS = {
 
 function route() {
   if (!state) return;
-  const current = location.hash in SECTIONS ? location.hash : "#label";
+  const current = location.hash in OPENERS ? location.hash : "#label";
   $("#loading").hidden = true;
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = link.hash === current;
@@ -25,7 +24,7 @@ function route() {
   }
   if (current !== "#label") leaveList();
   document.activeElement.blur();
-  SECTIONS[current]();
+  OPENERS[current]?.();
 }
 
 function progress({ labelled, skipped, texts, file }) {
