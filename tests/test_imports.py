@@ -14,6 +14,7 @@ LAYERS = [
     "docsort.models",
     "docsort.modelfile",
     "docsort",
+    "docsort.labelling",
     "docsort.commands",
     "docsort.cli",
     "docsort.__main__",

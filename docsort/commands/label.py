@@ -9,6 +9,7 @@ import typer
 
 from docsort.commands.options import option
 from docsort.commands.suggest import Choosing, MultiLabel, Reading, Texts
+from docsort.common.errors import InputError
 from docsort.common.extras import needs_extra
 from docsort.common.messages import log
 
@@ -34,8 +35,14 @@ def label(
         from docsort.labelling.launch import open_app
         from docsort.server import listen, run_server
 
-    with open_app(data, reading, settings, multi_label, out) as app:
+    try:
         listener, address = listen("127.0.0.1", port)
+    except InputError as error:
+        raise InputError(
+            f"Port {port} is not free. If docsort label is running already, its page is at "
+            f"http://127.0.0.1:{port} . Otherwise choose another --port."
+        ) from error
+    with listener, open_app(data, reading, settings, multi_label, out) as app:
         log.info(f"Label at {address} . Each answer is saved in {out}. Ctrl-C stops it.")
         if not no_browser:  # Some browsers do not return until they are closed.
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()

@@ -19,7 +19,7 @@ from docsort.models.settings import Settings
 
 _LONGEST_TEXT = 20_000  # Characters.
 _NGRAMS = NgramSpec("word", 1, 2, 30_000), NgramSpec("character", 3, 5, 30_000)
-_CHARACTERS_TO_ANALYSE = 500_000
+_MOST_TO_ANALYSE, _START_TO_ANALYSE, _CHARACTERS_TO_ANALYSE = 20_000, 1000, 500_000
 _DIMENSIONS = 256
 
 
@@ -55,10 +55,10 @@ def _encoder(settings: Settings, texts: Sequence[str]) -> Embedder:
 def _ngrams(texts: Sequence[str]) -> Embedder:
     from docsort.features.lsa import column_factors  # Imports scikit-learn.
 
-    ends = offsets_of(min(len(text), _LONGEST_TEXT // 10) for text in texts)
-    sample = texts[: ends.searchsorted(_CHARACTERS_TO_ANALYSE)]
+    starts = [text[:_START_TO_ANALYSE] for text in texts[:_MOST_TO_ANALYSE]]
+    count = int(offsets_of(map(len, starts)).searchsorted(_CHARACTERS_TO_ANALYSE))
     tokenizer = Tokenizer(keep_symbols=True, keep_addresses=True)
-    tokens = tokenizer([text[: _LONGEST_TEXT // 10] for text in sample])
+    tokens = tokenizer(starts[:count])
     fitted, matrices = zip(*(TfidfNgrams.fit(tokens, spec) for spec in _NGRAMS), strict=True)
     axes = unit(column_factors(hstack(matrices, "csr"), _DIMENSIONS).T).T.copy()
 

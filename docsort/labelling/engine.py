@@ -92,7 +92,7 @@ class Engine:
         if not (indicators.any() or vectors.names.any()):
             return None
         options = HeadOptions(cost=_COSTS[work.multilabel], unlabelled_weight=0.0)
-        targets, learned = Targets.of(indicators, work.multilabel), indicators.any(axis=0)
+        targets, learned = Targets.of(indicators, work.multilabel), indicators.sum(axis=0) > 0
         head = fit_head(vectors, targets, np.arange(len(rows)), learned, options)
         return Guesser(list(work.classes), head, work.multilabel)
 

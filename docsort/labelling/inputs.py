@@ -26,7 +26,7 @@ def with_inputs(work: Work, table: Table, pile: Pile, settings: Settings) -> Wor
 
     def names(cell: Any) -> Labels:
         given = map(str, cell if corpus.multilabel else [cell])
-        return tuple(dict.fromkeys(work.spelling(work.renamed.get(n) or n) for n in given))
+        return tuple(dict.fromkeys(map(work.current_name, given)))
 
     rows = zip(map(pile.row_of, corpus.texts), map(names, corpus.labels), strict=True)
     pairs = [(row, labels) for row, labels in rows if row is not None]
@@ -36,5 +36,8 @@ def with_inputs(work: Work, table: Table, pile: Pile, settings: Settings) -> Wor
     work = replace(work, multilabel=work.multilabel or corpus.multilabel)
     work = work.with_answers(dict(sorted(new.items())))
     if overruled := sum(set(work.answers[row].labels or ()) != set(own) for row, own in pairs):
-        log.info(f"For {counted(overruled, 'row')}, a later label of the same text counts instead.")
+        log.info(
+            f"The label of {counted(overruled, 'row')} is not used: the same text has another in "
+            "a later row, or among the answers so far."
+        )
     return work

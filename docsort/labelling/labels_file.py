@@ -49,8 +49,8 @@ class LabelsFile:
         cells = split_lists(cells, "|", str(self.path)) if multilabel else cells
         for row, cell, picked in zip(rows, cells, picks, strict=True):
             names = [tidy(str(name)) for name in (cell if isinstance(cell, list) else [cell or ""])]
-            labels = tuple(work.spelling(work.renamed.get(n) or n) for n in filter(None, names))
-            kind = picked if picked in get_args(Picked) else "chosen"
+            labels = tuple(map(work.current_name, filter(None, names)))
+            kind: Any = picked if picked in get_args(Picked) else "chosen"
             if row is not None:
                 answers[row] = Answer(labels if labels or cell == [] else None, kind)
         return work.with_answers(answers)

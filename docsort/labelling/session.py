@@ -56,7 +56,7 @@ class Session:
                     raise InputError("A text takes one class. For several, pass --multi-label.")
                 labels = tuple(dict.fromkeys(map(self._class, names)))
                 if not (labels or work.multilabel):
-                    labels = (work.spelling(work.renamed.get(NONE_OF_THESE) or NONE_OF_THESE),)
+                    labels = (work.current_name(NONE_OF_THESE),)
             picked = work.answers[row].picked if row in work.answers else "chosen"
             self._change(work.with_answers({row: Answer(labels, picked)}), row)
 

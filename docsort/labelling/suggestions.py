@@ -1,6 +1,7 @@
 """The rows most worth labelling, as a file to fill in."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def write_suggestions(
 
     firsts = {text: place for place, text in reversed(list(enumerate(table.texts)))}
     places = [firsts[text] for text in pile.take(batch)]
-    columns = {column.name: column.gather(places) for column in table.frame}
+    columns: dict[str, Any] = {column.name: column.gather(places) for column in table.frame}
     for name in *table.label_columns, SUGGESTED, PICKED:
         if name in table.label_columns or (name in columns and columns[name].is_null().all()):
             columns.pop(name, None)
@@ -49,7 +50,7 @@ def write_suggestions(
     is_single = len(table.label_columns) == 1 and "label" not in columns
     label = table.label_columns[0] if is_single else "label"
     formats = {name: [own[i] for i in places] for name, own in table.number_formats.items()}
-    added: dict[str, list] = {
+    added: dict[str, list[Any]] = {
         label: [None] * len(batch),
         SUGGESTED: [list(g) if work.multilabel else next(iter(g), None) for g in guesses],
         PICKED: list(batch.values()),

@@ -22,6 +22,7 @@ from docsort.predictions import predict_columns
 from docsort.report.page import write_report
 
 _COLUMNS = ReadOptions(("text",), ("label",), exact_labels=True)
+_FIELDS = (*FIELDS, "labelled_by")
 _ROWS_A_STEP = 1000
 
 
@@ -40,7 +41,9 @@ class Outputs(NamedTuple):
 class Trainer:
     """`status` is replaced as the work goes on. It names each output once that is written."""
 
-    def __init__(self, session: Session, table: Table, settings: Settings, outputs: Outputs):
+    def __init__(
+        self, session: Session, table: Table, settings: Settings, outputs: Outputs
+    ) -> None:
         self._session, self._table, self._settings, self.outputs = session, table, settings, outputs
         self.status: dict[str, Any] = {"step": "idle"}
 
@@ -69,7 +72,7 @@ class Trainer:
             log.warning(f"Training failed: {failure}")
 
     def _train(self, work: Work, split: workflow.Split) -> Classifier:
-        described = {name: text for name, text in work.classes.items() if text and work.sizes[name]}
+        described: Any = {a: text for a, text in work.classes.items() if text and work.sizes[a]}
         training = workflow.train(split, replace(self._settings, classes=described or None))
         self.status = self.status | {"step": "saving"}
         from docsort.modelfile.saving import write_classifier  # Imports TensorFlow.
@@ -88,12 +91,12 @@ class Trainer:
     def _label_all(self, work: Work, classifier: Classifier) -> None:
         """A row that has an answer keeps it."""
         table, pile = self._table, self._session.pile
-        answers: dict[int | None, Any] = {
-            row: list(labels) if work.multilabel else labels[0]
-            for row, (labels, _) in work.answers.items()
-            if labels is not None
-        }
-        with open_output(self.outputs.rows, (*FIELDS, "labelled_by")) as writer:
+        typed = {str(label): label for label in classifier.labels}  # Such as 3 for "3".
+        answers: dict[int | None, Any] = {}
+        for row in work.labelled:
+            labels = [typed.get(name, name) for name in work.answers[row].labels or ()]
+            answers[row] = labels if work.multilabel else labels[0]
+        with open_output(self.outputs.rows, _FIELDS) as writer:
             for start in range(0, len(table.texts), _ROWS_A_STEP):
                 self.status = self.status | {"progress": start / len(table.texts)}
                 part = slice(start, start + _ROWS_A_STEP)
@@ -102,7 +105,7 @@ class Trainer:
                 for place, row in enumerate(map(pile.row_of, table.texts[part])):
                     if row in answers:
                         own = answers[row], None, "ok", "person"
-                        for name, cell in zip((*FIELDS, "labelled_by"), own, strict=True):
+                        for name, cell in zip(_FIELDS, own, strict=True):
                             columns[name][place] = cell
                 formats = {name: codes[part] for name, codes in table.number_formats.items()}
                 writer.write(table.frame[part], columns, formats)

@@ -47,7 +47,7 @@ class Work:
         """The first row without an answer."""
         return next(row for row in range(len(self.answers) + 1) if row not in self.answers)
 
-    def indicators(self, rows: Sequence[int]) -> np.ndarray:
+    def indicators(self, rows: Sequence[int] | np.ndarray) -> np.ndarray:
         """(rows, classes): whether each of these rows has each class."""
         columns = {name: column for column, name in enumerate(self.classes)}
         found = np.zeros((len(rows), len(columns)), bool)
@@ -55,6 +55,10 @@ class Work:
             for name in self.answers[row].labels or ():
                 found[place, columns[name]] = True
         return found
+
+    def current_name(self, name: str) -> str:
+        """What a name from a file stands for, after any renaming."""
+        return self.spelling(self.renamed.get(name) or name)
 
     def spelling(self, name: str) -> str:
         """That of the class which `name` means, if there is one."""

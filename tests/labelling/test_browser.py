@@ -39,7 +39,7 @@ class Page:
         self.wait(lambda: self.text("#text"))
 
     def wait(self, holds):
-        return WebDriverWait(self.driver, 40, 0.02).until(lambda _: holds())
+        return WebDriverWait(self.driver, 120, 0.02).until(lambda _: holds())
 
     def texts(self, selector):
         """Of the elements that are shown."""

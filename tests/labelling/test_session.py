@@ -19,6 +19,7 @@ from docsort.labelling.launch import open_app
 from docsort.labelling.pile import Pile
 from docsort.labelling.work import Answer, Work
 from docsort.models.settings import Settings
+from docsort.server import listen
 
 
 class Page(TestClient):
@@ -98,6 +99,21 @@ def test_skip_none_and_undo(start, labels):
     with start() as page:
         assert "nothing to undo" in page.ask("undo").text
         assert page.get("/api/review?order=latest").json()["entries"][0]["key"] == first
+
+
+def test_a_file_with_every_answer_undone_opens(start):
+    with start() as page:
+        page.answer("a")
+        page.ask("undo")
+    with start() as page:
+        assert (page.sizes(), page.answer("a").json()["labelled"]) == ({"a": 0}, 1)
+
+
+def test_a_port_that_is_taken(run):
+    listener, address = listen("127.0.0.1", 0)
+    with listener:
+        result = run("label", "--data", "pile.csv", "--port", listener.getsockname()[1])
+    assert (result.status, address in result.err) == (2, True)
 
 
 def test_classes_outlast_a_restart_whatever_the_inputs_call_them(start, table, tickets):

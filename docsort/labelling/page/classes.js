@@ -52,7 +52,9 @@ watch(
         button.style.setProperty("--share", `${(100 * own.count) / most}%`);
         return html("li", {}, button);
       });
-    const note = items.length ? "Choose one to rename or merge it." : "None yet. Add them as you go.";
+    const note = items.length
+      ? "Choose one to rename or merge it."
+      : "None yet. Add them as you go.";
     $("#classes").replaceChildren(...items, html("li", {}, aside(note)));
   },
 );

@@ -4,14 +4,21 @@ import { $, aside, counted, html, number, percent, svg } from "./dom.js";
 import { state, watch } from "./store.js";
 
 const [WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM] = [280, 130, 36, 274, 8, 110];
-const ROWS_TO_ADVISE = 60;
+const ROWS_TO_ADVISE = 100;
 const FLAT = 0.01;
 
 export function figure({ accuracy, low, high, rows }) {
   const exact = state.multilabel ? " A text counts if all its classes are right." : "";
   return [
-    html("p", { class: "figure" }, html("strong", {}, percent(accuracy)), `likely ${percent(low)} to ${percent(high)}`),
-    aside(`Tested on ${counted(rows, "text")} drawn at random, which it did not learn from.${exact}`),
+    html(
+      "p",
+      { class: "figure" },
+      html("strong", {}, percent(accuracy)),
+      `likely ${percent(low)} to ${percent(high)}`,
+    ),
+    aside(
+      `Tested on ${counted(rows, "text")} drawn at random, which it did not learn from.${exact}`,
+    ),
   ];
 }
 
@@ -40,7 +47,8 @@ function plot(curve) {
 function advice(curve) {
   const last = curve.at(-1);
   const half = curve.findLast(({ labels }) => labels <= last.labels / 2 + 1);
-  if (!half || last.rows < ROWS_TO_ADVISE) return "Keep going: the range narrows as you label.";
+  if (!half || last.rows < ROWS_TO_ADVISE)
+    return "The range narrows as you label. Once the line stays flat, train.";
   return last.accuracy - half.accuracy > FLAT
     ? "Still rising, so more labels should help."
     : "The second half of your labels added little. This may be a good time to train.";
@@ -49,8 +57,12 @@ function advice(curve) {
 watch(
   ({ curve }) => curve,
   ({ curve }) => {
-    const waiting = aside("It appears after about 50 labels. One text in five is drawn at random to measure it.");
-    const parts = curve.length ? [...figure(curve.at(-1)), plot(curve), aside(advice(curve))] : [waiting];
+    const waiting = aside(
+      "It appears after about 50 labels. One text in five is drawn at random to measure it.",
+    );
+    const parts = curve.length
+      ? [...figure(curve.at(-1)), plot(curve), aside(advice(curve))]
+      : [waiting];
     $("#accuracy").replaceChildren(...parts);
   },
 );

@@ -25,4 +25,9 @@ export const labelText = (labels) => labels.join(", ") || "none of these";
 
 // What is compared when typing finds a class.
 export const folded = (text) =>
-  text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().replace(/[\s_]+/g, " ").trim();
+  text
+    .normalize("NFKD")
+    .replace(/\p{M}/gu, "")
+    .toLowerCase()
+    .replace(/[\s_]+/g, " ")
+    .trim();

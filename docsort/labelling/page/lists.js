@@ -36,9 +36,11 @@ function search() {
   fillFrom($("#found"), "search", { query }, (found) => {
     if (!query) return [aside("A class with few examples? Search for some, and label them.")];
     return [
-      found.count ? summary(found, "text") : aside("No text has all those words. Try fewer, or others."),
+      found.count
+        ? summary(found, "text")
+        : aside("No text has all those words. Try fewer, or others."),
       entryList(found.entries, "search"),
-      found.similar.length ? html("h2", {}, "Similar in meaning") : "",
+      found.similar.length ? html("h2", {}, "Similar texts") : "",
       entryList(found.similar, "search"),
     ];
   });

@@ -26,7 +26,10 @@ export function offer(shown, onAnswer) {
   return card.ranked.length ? leading() : [];
 }
 
-const leading = () => ranked().slice(0, HIGHLIGHTED).map(({ name }) => name);
+const leading = () =>
+  ranked()
+    .slice(0, HIGHLIGHTED)
+    .map(({ name }) => name);
 
 function ranked() {
   const order = [...new Set([...(card.labels ?? []), ...card.ranked])];
@@ -60,7 +63,8 @@ export function reset(keepTyped = false) {
 }
 
 function hint() {
-  if (!state.classes.length) return "What is this about? Type a name for its class, then press Enter.";
+  if (!state.classes.length)
+    return "What is this about? Type a name for its class, then press Enter.";
   if (card.labels) return `Your answer: ${labelText(card.labels)}. Keep it, or change it.`;
   if (state.multilabel) return "Tick every class that fits, then save.";
   return card.ranked.length ? "Which class fits? The likeliest come first." : "Which class fits?";
@@ -79,10 +83,15 @@ function render() {
         "aria-selected": state.multilabel ? ticked.has(name) : place === active,
         click: (event) => (event.detail < 2 || state.multilabel) && pick(place),
       },
-      html("kbd", { "data-rank": marked.indexOf(name) }, isNew ? "+" : numbered && place < 9 && `${place + 1}`),
+      html(
+        "kbd",
+        { "data-rank": marked.indexOf(name) },
+        isNew ? "+" : numbered && place < 9 && `${place + 1}`,
+      ),
       html("bdi", {}, name),
       html("span", { class: "aside" }, isNew ? "Add as a new class" : description),
-      place === active && html("kbd", { class: "enter" }, state.multilabel && !isTyping() ? "Space" : "Enter"),
+      place === active &&
+        html("kbd", { class: "enter" }, state.multilabel && !isTyping() ? "Space" : "Enter"),
     ),
   );
   $("#options").replaceChildren(...items);
@@ -97,6 +106,7 @@ const chosen = () => state.classes.map(({ name }) => name).filter((name) => tick
 
 export function move(step) {
   touched = true;
+  find.focus();
   active = Math.min(Math.max(active + step, 0), options.length - 1);
   render();
   $("#options .active")?.scrollIntoView({ block: "nearest" });
@@ -104,7 +114,9 @@ export function move(step) {
 
 export async function pick(place = active) {
   const [option, wasTyping] = [options[place], isTyping()];
-  const name = option?.isNew ? (await change("classes/add", { name: option.name }))?.added : option?.name;
+  const name = option?.isNew
+    ? (await change("classes/add", { name: option.name }))?.added
+    : option?.name;
   if (!name) return;
   if (!state.multilabel) return submit([name]);
   touched = true;

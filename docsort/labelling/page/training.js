@@ -11,14 +11,28 @@ const STEPS = {
 };
 
 function outcome({ step, labels, model, score, progress, failure }) {
-  const untested = aside("Too few texts were drawn at random to test it on. Label more, then train again.");
+  const untested = aside(
+    "Too few texts were drawn at random to test it on. Label more, then train again.",
+  );
   return [
     step === "idle" &&
-      html("p", {}, "This trains a model on your answers, saves it, and labels all the other texts. You can label more and train again at any time."),
+      html(
+        "p",
+        {},
+        "This trains a model on your answers, saves it, and labels all the other texts. You can label more and train again at any time.",
+      ),
     ...(model ? (score ? figure(score) : [untested]) : []),
-    model && html("p", {}, `Made from ${counted(labels, "label")}, and saved as `, html("code", {}, model), "."),
+    model &&
+      html(
+        "p",
+        {},
+        `Made from ${counted(labels, "label")}, and saved as `,
+        html("code", {}, model),
+        ".",
+      ),
     step in STEPS && html("p", {}, STEPS[step], html("progress", { value: progress })),
-    failure && html("p", { class: "warning" }, `${failure} Your answers are saved, so you can try again.`),
+    failure &&
+      html("p", { class: "warning" }, `${failure} Your answers are saved, so you can try again.`),
   ].filter(Boolean);
 }
 
@@ -37,7 +51,9 @@ watch(
 watch(
   ({ training }) => training.score,
   ({ training }) =>
-    $("#report").replaceChildren(training.score ? html("iframe", { src: "/report", title: "The model's report" }) : ""),
+    $("#report").replaceChildren(
+      training.score ? html("iframe", { src: "/report", title: "The model's report" }) : "",
+    ),
 );
 
 $("#start-training").onclick = () => change("train");
