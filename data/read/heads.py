@@ -99,7 +99,8 @@ def only(found: list[str], frame: pl.DataFrame, source: str, role: str) -> str:
     if len(found) == 1:
         return found[0]
     cause = f"could be {listing(found)}" if found else "is not evident"
-    several = " (repeat it for several)" * bool(found)
+    span = ", or give FIRST..LAST," * (role == "label")
+    several = f" (repeat it{span} for several)" * bool(found)
     raise InputError(
         f"{source}: the {role} column {cause}. Name it with --{role}-column{several}; "
         f"the columns are {listing(frame.columns, 30)}."

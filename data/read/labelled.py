@@ -22,6 +22,7 @@ from docsort.data.read.request import Paths, Request, as_paths, check_all_found
 from docsort.data.weights import as_weights
 
 _MOST_NAMED = 5
+_FEW_ROWS = 5
 _PLACEHOLDERS = {"-1", "?", "-", "hidden", "unknown", "unlabeled", "unlabelled"}
 
 
@@ -186,6 +187,8 @@ def _pick(values: Sequence[Any], rows: Iterable[int]) -> list[Any]:
 
 
 def _are_hidden(cells: list[Any], labels: Sequence[object]) -> bool:
-    """Whether test rows all have a placeholder, and not a class of `labels`."""
+    """Whether test rows have one placeholder, or each an id, and no class of `labels`."""
     keys = class_keys(cell for cell in cells if cell is not None)
-    return len(keys) == 1 and keys <= _PLACEHOLDERS - class_keys(labels)
+    are_ids = bool(labels) and len(keys) == len(cells) > _FEW_ROWS
+    is_placeholder = len(keys) == 1 and keys <= _PLACEHOLDERS
+    return (are_ids or is_placeholder) and keys.isdisjoint(class_keys(labels))

@@ -20,7 +20,8 @@ def read_plain(source: Source) -> Iterator[Chunk]:
 def looks_like_fasttext(source: Source, *, among_tables: bool) -> bool:
     """Under a table's name, it takes a first line with a label and then a space."""
     lines = [_unquoted(line) for line in source.head.splitlines() if line.strip()]
-    if among_tables and not (lines and re.search(r"(^| )__label__[^\s,;|]+( |$)", lines[0])):
+    first = next((line for line in lines[:2] if not line.isidentifier()), "")  # Past a header.
+    if among_tables and not re.search(r"(^| )__label__[^\s,;|]+( |$)", first):
         return False
     return sum(bool(_LABEL.search(line.lstrip('"'))) for line in lines) * 2 > len(lines)
 

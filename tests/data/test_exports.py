@@ -46,6 +46,8 @@ LAYOUTS = {
     "label studio, flat": flat_task,
     "doccano": lambda text, label: {"id": 1, "text": text, "label": listed(label), "Comments": []},
     "doccano 1.5": lambda text, label: {"id": 1, "data": text, "label": listed(label)},
+    "doccano 1.7": lambda text, label: {"id": 1, "text": text, "label": listed(label)},
+    "doccano, intents": lambda text, label: {"text": text, "cats": listed(label), "Comments": []},
     "doccano 1.0": lambda text, label: {
         "text": text,
         "annotations": [{"label": name, "user": 1} for name in listed(label)],
@@ -180,6 +182,7 @@ def test_a_taxonomy_s_path_is_one_label(read):
     ("name", "change"),
     [
         ("doccano", {"label": []}),
+        ("doccano 1.7", {"label": []}),
         ("prodigy", {"answer": "reject"}),
         ("prodigy", {"answer": "ignore"}),
         ("prodigy", {"accept": []}),
@@ -255,8 +258,9 @@ def test_columns_that_say_yes_or_no(write, yes, no):
 def test_a_row_of_zeros_has_none_of_the_labels_and_a_slip_is_named(write):
     rows = "text,pay,post\n" + "x,1,0\ny,0,1\nz,0,0\n" * 10
     assert read_corpus(write("a.csv", rows), ReadOptions()).labels[:3] == [["pay"], ["post"], []]
-    with pytest.raises(InputError, match="column 'post' holds '11' among zeros and ones"):
-        read_corpus(write("a.csv", rows + "w,0,11\n"), ReadOptions((), ("pay", "post")))
+    for slip in "11", "0.4":
+        with pytest.raises(InputError, match=f"column 'post' holds '{slip}' where 0 or 1"):
+            read_corpus(write("a.csv", f"{rows}w,0,{slip}\n"), ReadOptions())
 
 
 @pytest.mark.parametrize("names", [(), ("labels",)])
@@ -302,3 +306,27 @@ def test_nearly_empty_columns_with_no_name_are_passed_over_and_named(write, note
     corpus = read_corpus(write("a.csv", "v1,v2,,,\n" + "".join(rows)), ReadOptions())
     assert (corpus.texts, corpus.labels) == (TEXTS, SINGLE)
     assert "not read (1 row: 3)" in notes.text
+
+
+def test_verdicts_still_count_beside_predictions(read):
+    predicted = {"label": "pay", "confidence": 0.1234567, "status": "ok"}
+    said = [("pay", "accept"), ("post", "accept"), ("pay", "reject")]
+    rows = [{"text": "x", "input_label": k, "answer": answer} | predicted for k, answer in said]
+    assert read(rows).labels == CLASSES
+
+
+@pytest.mark.parametrize(
+    ("content", "labels"),
+    [
+        ("id,text,label,Comments\n1,x,a#b,[]\n2,y,C#,[]\n", [["a", "b"], ["C#"]]),
+        ("label,text\n__label__a __label__b,x\n", [["__label__a", "__label__b"]]),
+        ("text\n__label__a x\n__label__b y\n__label__a z\n", ["a", "b", "a"]),
+    ],
+)
+def test_labels_that_a_tool_joined_in_a_csv_file(write, content, labels):
+    assert read_corpus(write("a.csv", content), ReadOptions()).labels == labels
+
+
+def test_records_with_no_responses_yet_have_no_labels(write):
+    path = write("a.json", json.dumps([{"text": "x", "label.responses": None}] * 2))
+    assert read_table(path, ReadOptions()).unlabelled == [0, 1]

@@ -154,3 +154,9 @@ def test_a_folder_of_unlabelled_files_is_no_class(write, name):
         write(f"d/train/{folder}/1.txt", folder)
     rows = Dataset("d").training_rows()
     assert (rows.labels, rows.unlabelled) == (["neg", "pos"], [name])
+
+
+def test_ids_in_the_place_of_a_headerless_file_s_labels_are_not_scored(write):
+    write("d/train.csv", "a,so it goes on\na,as it was before\nb,and then it ends\n")
+    write("d/test.csv", "".join(f"{number},one more of them\n" for number in range(9)))
+    assert parts_of(Dataset("d"))[2] is None

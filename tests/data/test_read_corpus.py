@@ -117,6 +117,7 @@ REFUSED = {
     "two-labels.csv": ("text,label,label\nhi,a,b\n", "'label', 'label \\(2\\)'.*--label-column"),
     "two-texts.csv": ("x,y,label\nso it goes on,as it was before,a\n", "--text-column.*'x', 'y'"),
     "no-text.csv": ("id,label\nT-1,a\nT-2,b\n", "text column is not evident"),
+    "serials.csv": ("No,text\n" + "".join(f"{n},x\n" for n in range(9)), "label column is not"),
     "no-label.csv": ("text\nhello\n", "--label-column"),
     "late-byte.csv": ((CSV + BODY * 2000).encode() + b"caf\xe9,a\n", "near .*caf.*--encoding"),
     "binary.csv": (bytes(range(256)) * 9, "--encoding"),

@@ -1,10 +1,10 @@
-"""What labelling tools export: each annotator's answers to questions, and verdicts on labels."""
+"""What labelling tools export: each annotator's answers to questions."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from itertools import zip_longest
 from typing import Any
 
-from docsort.common.messages import counted, listing, log
 from docsort.data.read.inputs import Input
 from docsort.data.read.labels.objects import (
     is_object,
@@ -14,8 +14,8 @@ from docsort.data.read.labels.objects import (
     unlisted,
     with_objects,
 )
+from docsort.data.read.labels.verdicts import has_verdicts, warn_of_lost
 from docsort.data.read.nested import is_nested
-from docsort.data.read.own_output import own_columns
 
 Vote = dict[str, Any]  # An annotator's "value", with the tool's notes on it.
 
@@ -23,15 +23,14 @@ _TASKS = ("annotations", "completions")  # Label Studio's columns.
 _CLASS_KINDS = {"choices", "taxonomy", "rating"}
 _ANNOTATOR = ("user_id", "user", "annotator_id")
 _UNFINISHED = ("discarded", "draft")
-_VERDICTS = {"accept", "reject", "ignore"}
 
 
 def question_columns(table: Input) -> list[str] | None:
     """The columns or paths of annotators' answers. None if the table is not a tool's export."""
     names = table.head.columns
-    if "accept" in names and _has_verdicts(table):
+    if "accept" in names and has_verdicts(table):
         return ["accept"]
-    if "cats" in names and any(map(is_object, with_objects(table.head["cats"].to_list()))):
+    if "cats" in names and {dict, list} & {*map(type, map(parsed, table.head["cats"].to_list()))}:
         return ["cats"]
     if {"annotation", "annotation_agent"}.issubset(names):
         return ["annotation"]
@@ -52,40 +51,19 @@ def answers(table: Input, name: str) -> list[Any]:
     where = f"{table.source}, column {name!r}"
     cells = with_objects(_cells(table, name))
     if {dict, list}.isdisjoint(map(type, cells)):
-        return cells
+        return _split(cells, table.head.columns)
     if any(map(_are_votes, cells)):
         votes = [_finished(cell, where) if _are_votes(cell) else [] for cell in cells]
         cells = list(map(_majority, votes))
         torn = [bool(cast) and cell is None for cast, cell in zip(votes, cells, strict=True)]
-        _warn(table, torn, "on which the annotators disagree")
-    elif name == "accept" and any(type(cell) is list and len(cell) > 1 for cell in cells):
-        return cells  # Where several may be ticked, so may none.
-    elif name == "accept" or _is_doccano(table):
-        cells = [None if cell == [] else cell for cell in cells]  # Not annotated yet.
+        warn_of_lost(table, torn, "on which the annotators disagree")
     elif any(map(is_object, cells)):
         cells = [labels_in(cell, where) for cell in cells]
+    elif _lists_every_answer(table, name, cells):
+        cells = [None if cell == [] else cell for cell in cells]
     else:
         return cells
     return unlisted(cells)
-
-
-def after_verdicts(inputs: Sequence[Input], parts: list[list[Any]]) -> list[list[Any]]:
-    """Drop the labels that were not accepted. If there is only one, a rejection is a class."""
-    verdicts = list(map(_verdicts, inputs))
-    if not any(verdicts):
-        return parts
-    asked = {str(cell) for part in parts for cell in part if cell is not None}
-    kept = []
-    for table, cells, said in zip(inputs, parts, verdicts, strict=True):
-        meaning = {"reject": f"not {min(asked)}"} if len(asked) == 1 else {}
-        if meaning and "reject" in said:
-            log.info(f"{table.source}: rejected rows are the class {meaning['reject']!r}.")
-        pairs = list(zip(cells, said or ["accept"] * len(cells), strict=True))
-        own = [c if c is None or v == "accept" else meaning.get(v) for c, v in pairs]
-        lost = [old is not None and new is None for old, new in zip(cells, own, strict=True)]
-        _warn(table, lost, "that the annotator rejected or skipped")
-        kept.append(own)
-    return kept
 
 
 def _cells(table: Input, name: str) -> list[Any]:
@@ -97,20 +75,20 @@ def _cells(table: Input, name: str) -> list[Any]:
         if any(vote["value"] for task in votes for vote in task):
             return votes
     if name.endswith(".responses"):
-        values, notes = (map(parsed, table.values(name + end)) for end in ("", ".status"))
+        values, notes = (map(_items, table.values(name + end)) for end in ("", ".status"))
         return [
-            [
-                {"user": user, "value": value, "status": status and status[user]}
-                for user, value in enumerate(given if isinstance(given, list) else [])
-            ]
-            for given, status in zip(values, notes, strict=True)
+            [{"user": None, "value": v, "status": s} for v, s in zip_longest(*row)] or None
+            for row in zip(values, notes, strict=True)
         ]
     return table.values(name)
 
 
+def _items(cell: Any) -> list[Any]:
+    return items if isinstance(items := parsed(cell), list) else []
+
+
 def _annotations(cell: Any) -> list[dict[str, Any]]:
-    found = [item for item in cell if isinstance(item, dict)] if isinstance(cell, list) else []
-    return [item for item in found if isinstance(item.get("result"), list)]
+    return [a for a in _items(cell) if isinstance(a, dict) and isinstance(a.get("result"), list)]
 
 
 def _results(annotation: dict[str, Any]) -> dict[str, Any]:
@@ -155,31 +133,19 @@ def _majority(cast: list[tuple[Any, ...]]) -> list[Any] | None:
     return list(leaders[0][0]) if is_clear else None
 
 
-def _is_doccano(table: Input) -> bool:
-    """It writes a list even where a text can have only one label."""
-    names = table.head.columns
-    has_comments = "Comments" in names and is_nested(table.head["Comments"])
-    return has_comments or set(names) == {"id", "data", "label"}
+def _lists_every_answer(table: Input, name: str, cells: list[Any]) -> bool:
+    """doccano and Prodigy write a list even for one label, and an empty one for no answer."""
+    names = set(table.head.columns)
+    if "Comments" in names and is_nested(table.head["Comments"]):
+        return True
+    is_export = name == "accept" or names in ({"id", "text", "label"}, {"id", "data", "label"})
+    # Where several labels may be ticked, so may none.
+    return is_export and not any(type(cell) is list and len(cell) > 1 for cell in cells)
 
 
-def _has_verdicts(table: Input) -> bool:
-    said = set(map(str, table.values("answer"))) - {"None", ""}
-    return bool(said) and said <= _VERDICTS
-
-
-def _verdicts(table: Input) -> list[Any]:
-    """Prodigy's answer, or Argilla's status, for each row. Empty if the table has neither."""
-    labels = () if own_columns(table.head).asked else table.columns.label_columns
-    if labels in (("label",), ("accept",)) and _has_verdicts(table):
-        return [answer or "accept" for answer in table.values("answer")]
-    if labels == ("annotation",):
-        return ["ignore" if cell == "Discarded" else "accept" for cell in table.values("status")]
-    return []
-
-
-def _warn(table: Input, lost: Sequence[bool], cause: str) -> None:
-    if rows := [row for row, is_lost in zip(table.rows, lost, strict=True) if is_lost]:
-        log.warning(
-            f"{table.source}: left out the labels of {counted(len(rows), 'row')} {cause} "
-            f"(row {listing(rows)})."
-        )
+def _split(cells: list[Any], names: list[str]) -> list[Any]:
+    """Cells in which doccano or fastText has joined several labels, as lists."""
+    is_doccano = {"id", "label", "Comments"}.issubset(names)
+    joint = re.compile(r" (?=__label__)" + r"|(?<=\w)#(?=\w)" * is_doccano)
+    lists = {c: parts for c in set(cells) if type(c) is str and len(parts := joint.split(c)) > 1}
+    return [lists.get(cell, cell) for cell in cells] if lists else cells

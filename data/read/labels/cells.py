@@ -7,9 +7,10 @@ from docsort.common.errors import InputError
 from docsort.common.messages import listing, log
 from docsort.data.labels import WHOLE_NUMBER, Label, label_key, tidy
 from docsort.data.read.inputs import Input
-from docsort.data.read.labels.annotations import after_verdicts, answers
+from docsort.data.read.labels.annotations import answers
 from docsort.data.read.labels.lists import find_separator, is_missing, split_lists
 from docsort.data.read.labels.objects import from_indicators, unlisted
+from docsort.data.read.labels.verdicts import after_verdicts
 from docsort.data.read.request import Request
 from docsort.data.spellings import merge_spellings
 

@@ -10,6 +10,8 @@ from docsort.data.read.heads import called, filled_cells
 from docsort.data.read.labels.objects import is_indicator
 from docsort.data.read.names import ALL_LABEL_NAMES, is_bookkeeping, leaf_key
 
+_FEW_ROWS = 5
+
 
 def by_content(sample: pl.DataFrame, classes: set[str], *, needed: bool) -> list[str]:
     """The only other column, or those whose values repeat."""
@@ -21,7 +23,7 @@ def by_content(sample: pl.DataFrame, classes: set[str], *, needed: bool) -> list
     }
     found = [name for name, cells in values.items() if len(set(cells)) < 0.8 * len(cells)]
     if len(values) == 1 and (needed or classes):
-        found = list(values)
+        found = [name for name, cells in values.items() if not _are_serials(cells)]
     if classes:
         if _are_flags(classes) and sample.width > 1:
             return []
@@ -58,6 +60,10 @@ def beside_predictions(
             f"itself, pass --label-column {predicted.name}."
         )
     return alike or named
+
+
+def _are_serials(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells) > _FEW_ROWS and all(map(str.isdigit, cells))
 
 
 def _are_flags(classes: set[str]) -> bool:

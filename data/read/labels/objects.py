@@ -3,15 +3,17 @@
 import ast
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from docsort.common.errors import InputError
 from docsort.common.messages import listing
-from docsort.data.labels import label_key
 from docsort.data.read.labels.lists import is_missing
 
 _WRITTEN_OBJECT = re.compile(r"""\s*\[?\s*\{\s*(["'])[^"']*\1\s*:""")
+_SCORE = re.compile(r"0\.\d+$")
 _FIELDS = {"label", "rating", "value", "score", "id"}  # These alone are not classes.
 _MARKS = {"1": True, "true": True, "yes": True, "x": True, "0": False, "false": False, "no": False}
 
@@ -71,42 +73,33 @@ def unlisted(cells: list[Any]) -> list[Any]:
 
 
 def is_indicator(cells: Sequence[Any]) -> bool:
-    """Whether a column only says yes or no."""
-    return _marks(cells).keys() == _filled(cells) != set()
+    """Whether a column says yes or no, but for a few slips or scores."""
+    counts = _counts(cells)
+    marks = sum(n for text, n in counts.items() if _mark(text) is not None or _SCORE.match(text))
+    return marks >= 0.9 * counts.total() > 0
 
 
 def from_indicators(columns: dict[str, list[Any]], source: str) -> list[Any] | None:
     """Each row's list of the columns that say yes; None if the columns are not of that kind."""
-    marks = {name: _marks(cells) for name, cells in columns.items()}
-    if not any(marks.values()):
+    if not is_indicator([cell for cells in columns.values() for cell in cells]):
         return None
-    odd = [
-        (name, cell)
-        for name, cells in columns.items()
-        if (others := _filled(cells) - marks[name].keys())
-        for cell in map(str, cells)
-        if cell in others
-    ]
-    if len(odd) * 20 > sum(not is_missing(cell) for cells in columns.values() for cell in cells):
-        return None
-    if odd:
-        raise InputError(
-            f"{source}: column {odd[0][0]!r} holds {listing([odd[0][1]])} among zeros and ones. "
-            "Correct it, or name other columns with --label-column."
-        )
-    said = [list(map(marks[name].get, map(str, cells))) for name, cells in columns.items()]
-    return [
-        [name for name, mark in zip(columns, row, strict=True) if mark]
-        if True in row or False in row
-        else None
-        for row in zip(*said, strict=True)
-    ]
+    said = []
+    for name, cells in columns.items():
+        marks = {text: _mark(text) for text in _counts(cells)}
+        if odd := [text for text, mark in marks.items() if mark is None]:
+            raise InputError(
+                f"{source}: column {name!r} holds {listing(odd, 3)} where 0 or 1 is expected. "
+                "Correct it, or name other columns with --label-column."
+            )
+        said.append(list(map(marks.get, map(str, cells))))
+    rows = zip(*said, strict=True)
+    return [list(compress(columns, row)) if True in row or False in row else None for row in rows]
 
 
-def _filled(cells: Sequence[Any]) -> set[str]:
-    return {text for text in {str(c) for c in cells if c is not None and c == c} if text.strip()}
+def _counts(cells: Sequence[Any]) -> Counter[str]:
+    counts = Counter(str(cell) for cell in cells if cell is not None and cell == cell)
+    return Counter({text: number for text, number in counts.items() if text.strip()})
 
 
-def _marks(cells: Sequence[Any]) -> dict[str, bool]:
-    keys = {text: label_key(text[:20]) for text in _filled(cells)}
-    return {text: _MARKS[key] for text, key in keys.items() if key in _MARKS}
+def _mark(text: str) -> bool | None:
+    return _MARKS.get(re.sub(r"[.,]0+$", "", text.strip().lower()))
