@@ -1,1 +1,0 @@
-from docsort.data.read.labels.lists import split_lists  # noqa: F401
