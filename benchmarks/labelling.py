@@ -106,8 +106,9 @@ def quick_models(simulation: Simulation, seeds: list[int]) -> Iterator[list[Any]
     enough = STEP * (1 + np.flatnonzero(chosen >= drawn[-1]))
     pairs = [f"{chosen[place]:.1f} / {drawn[i]:.1f}" for i, place in enumerate(places)]
     shown = np.mean([learning_curve(e, w[places[-1]])[-1]["accuracy"] for e, w, _ in runs])
+    shown = "" if case.rare or simulation.start.multilabel else f"{100 * shown:.1f}"
     name = f"{case.name}, F1 of {case.rare}" if case.rare else case.name
-    yield [name, *pairs, f"{drawn[-1]:.1f}", next(iter(enough), "more"), f"{100 * shown:.1f}"]
+    yield [name, *pairs, f"{drawn[-1]:.1f}", next(iter(enough), "more"), shown]
     if case.rare:
         own = np.mean([[w[place].sizes[case.rare] for place in places] for _, w, _ in runs], 0)
         other = np.mean([[work.sizes[case.rare] for work in works] for _, _, works in runs], 0)

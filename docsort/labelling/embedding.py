@@ -11,9 +11,10 @@ from docsort.common.messages import log
 from docsort.features.kernels.ragged import offsets_of
 from docsort.features.ngrams import NgramSpec, TfidfNgrams
 from docsort.features.tokens import Tokenizer
+from docsort.features.vectors import unit_rows
 from docsort.models.parts.encoder.architecture import quantize
 from docsort.models.parts.encoder.hub import UnavailableError, load_encoder
-from docsort.models.parts.encoder.runtime import Runtime, unit
+from docsort.models.parts.encoder.runtime import Runtime
 from docsort.models.parts.encoder.spec import WINDOW
 from docsort.models.settings import Settings
 
@@ -60,10 +61,12 @@ def _ngrams(texts: Sequence[str]) -> Embedder:
     tokenizer = Tokenizer(keep_symbols=True, keep_addresses=True)
     tokens = tokenizer(starts[:count])
     fitted, matrices = zip(*(TfidfNgrams.fit(tokens, spec) for spec in _NGRAMS), strict=True)
-    axes = unit(column_factors(hstack(matrices, "csr"), _DIMENSIONS).T).T.copy()
+    axes = unit_rows(column_factors(hstack(matrices, "csr"), _DIMENSIONS).T).T.copy()
 
     def embed(own: Sequence[str]) -> np.ndarray:
         tokens = tokenizer(own)
-        return unit(hstack([f.transform(tokens).to_matrix(len(f)) for f in fitted], "csr") @ axes)
+        return unit_rows(
+            hstack([f.transform(tokens).to_matrix(len(f)) for f in fitted], "csr") @ axes
+        )
 
     return Embedder(embed, slow=False)

@@ -6,13 +6,13 @@ from itertools import islice
 
 import numpy as np
 
+from docsort.features.vectors import unit_rows
 from docsort.labelling.selection import classes_to_seek, cover, uncertainty
 from docsort.labelling.vectors import VectorStore
 from docsort.labelling.work import NONE_OF_THESE, Answer, Labels, Picked, Work
 from docsort.models.parts.encoder.head import HeadOptions, Vectors, fit_head
 from docsort.models.parts.encoder.names import name_text
 from docsort.models.parts.encoder.part import Head
-from docsort.models.parts.encoder.runtime import unit
 from docsort.models.policy import Policy, to_probabilities
 from docsort.models.targets import Targets
 
@@ -93,6 +93,8 @@ class Engine:
             return None
         options = HeadOptions(cost=_COSTS[work.multilabel], unlabelled_weight=0.0)
         targets, learned = Targets.of(indicators, work.multilabel), indicators.sum(axis=0) > 0
+        if rows and not work.multilabel:  # Otherwise a rare class is hardly ever suggested.
+            targets = targets.weighted([], "balanced")
         head = fit_head(vectors, targets, np.arange(len(rows)), learned, options)
         return Guesser(list(work.classes), head, work.multilabel)
 
@@ -119,8 +121,8 @@ class Engine:
         learned = learned[~np.isin(learned, self.test_rows(work))]
         vectors, guesser = self.vectors[rows], self.fit(work, learned)
         centre = vectors.mean(axis=0)
-        points = unit(vectors - centre)
-        taken = unit(self.vectors[[*learned, *pending]] - centre)
+        points = unit_rows(vectors - centre)
+        taken = unit_rows(self.vectors[[*learned, *pending]] - centre)
         weights, picks = np.ones(len(rows)), []
         if guesser:
             probabilities, names = guesser.probabilities(vectors), self._name_vectors(work)

@@ -15,7 +15,7 @@ from docsort.data.formulas import escape
 from docsort.data.labels import tidy
 from docsort.data.options import ReadOptions
 from docsort.data.read.documents import read_documents
-from docsort.data.read.label_lists import split_lists
+from docsort.data.read.labels.lists import split_lists
 from docsort.data.read.own_output import PICKED
 from docsort.data.write.atomic import replace_atomically
 from docsort.data.write.cells import cell_text

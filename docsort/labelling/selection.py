@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from docsort.models.parts.encoder.runtime import unit
+from docsort.features.vectors import unit_rows
 
 _ENOUGH_EXAMPLES = 20
 _TRIES, _TRIES_AN_EXAMPLE = 3, 2
@@ -44,7 +44,7 @@ def classes_to_seek(
     sizes = indicators.sum(axis=0)
     few = np.flatnonzero(sizes < np.clip(len(labelled) / len(sizes) / 2, 1, _ENOUGH_EXAMPLES))
     members, sizes = indicators.T[few], sizes[few]
-    directions = unit(members @ labelled + names[few])
+    directions = unit_rows(members @ labelled + names[few])
     best = (directions @ points.T).max(axis=1, initial=0)
     misses = ((directions @ labelled.T >= best[:, None]) & ~members).sum(axis=1)
     hopeful = (best > 0) & (misses < _TRIES + _TRIES_AN_EXAMPLE * sizes)

@@ -20,9 +20,11 @@ from docsort.models.metrics import wilson_interval
 from docsort.models.settings import Settings
 from docsort.predictions import predict_columns
 from docsort.report.page import write_report
+from docsort.splitting import Split, split_dataset
 
 _COLUMNS = ReadOptions(("text",), ("label",), exact_labels=True)
 _FIELDS = (*FIELDS, "labelled_by")
+_MOST_SPARE_TEXTS = 20_000
 _ROWS_A_STEP = 1000
 
 
@@ -58,11 +60,11 @@ class Trainer:
             session.save(work)
             dataset = Dataset(str(session.file.path), options=_COLUMNS)
             with silence():  # It would warn of the skipped rows.
-                split = workflow.split_dataset(dataset, self._settings.seed)
+                split = split_dataset(dataset, self._settings.seed)
             self.status = {"step": "training", "labels": len(work.labelled)}
         threading.Thread(target=self._run, args=[work, split], daemon=True).start()
 
-    def _run(self, work: Work, split: workflow.Split) -> None:
+    def _run(self, work: Work, split: Split) -> None:
         try:
             self._label_all(work, self._train(work, split))
             self.status = self.status | {"step": "done", "rows": self.outputs.rows.name}
@@ -71,8 +73,10 @@ class Trainer:
             self.status = self.status | {"step": "failed", "failure": failure}
             log.warning(f"Training failed: {failure}")
 
-    def _train(self, work: Work, split: workflow.Split) -> Classifier:
+    def _train(self, work: Work, split: Split) -> Classifier:
         described: Any = {a: text for a, text in work.classes.items() if text and work.sizes[a]}
+        spare = self._session.pile.texts[-_MOST_SPARE_TEXTS:]  # Training drops the labelled ones.
+        split = replace(split, fitted=replace(split.fitted, unlabelled=spare))
         training = workflow.train(split, replace(self._settings, classes=described or None))
         self.status = self.status | {"step": "saving"}
         from docsort.modelfile.saving import write_classifier  # Imports TensorFlow.
@@ -104,9 +108,9 @@ class Trainer:
                 columns["labelled_by"] = [None if x is None else "model" for x in columns["label"]]
                 for place, row in enumerate(map(pile.row_of, table.texts[part])):
                     if row in answers:
-                        own = answers[row], None, "ok", "person"
-                        for name, cell in zip(_FIELDS, own, strict=True):
-                            columns[name][place] = cell
+                        own = {"label": answers[row], "status": "ok", "labelled_by": "person"}
+                        for name, cells in columns.items():
+                            cells[place] = own.get(name)
                 formats = {name: codes[part] for name, codes in table.number_formats.items()}
                 writer.write(table.frame[part], columns, formats)
         log.info(f"Wrote {self.outputs.rows}.")

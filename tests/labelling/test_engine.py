@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from docsort.features.vectors import unit_rows
 from docsort.labelling.checking import by_doubt, learning_curve
 from docsort.labelling.embedding import Embedder, load_embedder
 from docsort.labelling.engine import Engine
@@ -9,7 +10,6 @@ from docsort.labelling.pile import Pile
 from docsort.labelling.selection import classes_to_seek, cover
 from docsort.labelling.vectors import CACHE, VectorStore
 from docsort.labelling.work import Answer, Work
-from docsort.models.parts.encoder.runtime import unit
 from docsort.models.settings import Settings
 
 NAMES = [f"class{letter}" for letter in "abcdefghijkl"]
@@ -21,7 +21,7 @@ def clusters(texts):
     """A text lies near the axis of each class that it names."""
     noise = [np.random.default_rng(list(text.encode())).normal(0, 0.08, 32) for text in texts]
     axes = [[name in text for name in NAMES] + [0] * 20 for text in texts]
-    return unit(np.add(noise, axes))
+    return unit_rows(np.add(noise, axes))
 
 
 def engine_for(texts, embed=None):
@@ -50,7 +50,7 @@ def test_the_order_is_the_same_for_any_order_of_input_and_copies_are_one_row():
 
 def test_cover_is_plain_greedy_facility_location():
     rng = np.random.default_rng(0)
-    points, weights = unit(rng.normal(size=(60, 5))), rng.random(60)
+    points, weights = unit_rows(rng.normal(size=(60, 5))), rng.random(60)
     picks = [0, 1]
     for _ in range(10):
         worth = [(points @ points[[*picks, i]].T).max(1, initial=0) @ weights for i in range(60)]
@@ -77,7 +77,7 @@ def test_a_class_without_examples_is_sought_by_its_name():
 
 
 def test_a_class_that_has_no_texts_is_given_up():
-    points, labelled = unit(np.array([[1, 0.5], [1, 0]])), unit(np.array([[1, 0.6]] * 3))
+    points, labelled = unit_rows(np.array([[1, 0.5], [1, 0]])), unit_rows(np.array([[1, 0.6]] * 3))
     names, indicators = np.eye(2), np.array([[True, False]] * 3)
     assert classes_to_seek(points, labelled[:2], indicators[:2], names).tolist() == [1]
     assert classes_to_seek(points, labelled, indicators, names).tolist() == []

@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from docsort.data.dataset import Dataset
-from docsort.workflow import split_dataset
+from docsort.splitting import split_dataset
 
 
 @pytest.fixture
