@@ -28,10 +28,10 @@ def write_pile(corpora: Path, folder: Path, labelled: int) -> dict[str, Any]:
     return truth
 
 
-def measure(corpora: Path, encoder: str, labelled: int) -> list[Any]:
+def measure(corpora: Path, labelled: int) -> list[Any]:
     with tempfile.TemporaryDirectory() as folder, requests.Session() as client:
         truth, client.trust_env = write_pile(corpora, Path(folder), labelled), False
-        flags = f"--data pile.csv --classes classes.txt --port 0 --no-browser --encoder {encoder}"
+        flags = "--data pile.csv --classes classes.txt --port 0 --no-browser"
         started = time.perf_counter()
         command = [*DOCSORT, "label", *flags.split()]
         server = subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE, text=True)
@@ -55,10 +55,10 @@ def measure(corpora: Path, encoder: str, labelled: int) -> list[Any]:
             server.terminate()
             server.wait()
     spread = [f"{wait:.0f}" for wait in np.percentile(waits, [50, 95, 100])]
-    return [encoder, labelled, f"{first:.1f}", f"{guessing:.1f}", *spread, f"{megabytes:.0f}"]
+    return [labelled, f"{first:.1f}", f"{guessing:.1f}", *spread, f"{megabytes:.0f}"]
 
 
 if __name__ == "__main__":
     corpora = parser(__doc__).parse_args().corpora
-    headings = "Encoder", "Labelled", "First text, s", "Guesses, s", "ms", "95%", "Worst", "MB"
-    print_table(headings, (measure(corpora, *case) for case in [("auto", 0), ("auto", 10_000)]))
+    headings = "Labelled", "First text, s", "Guesses, s", "ms", "95%", "Worst", "MB"
+    print_table(headings, (measure(corpora, labelled) for labelled in (0, 10_000)))

@@ -122,7 +122,8 @@ class Engine:
         vectors, guesser = self.vectors[rows], self.fit(work, learned)
         centre = vectors.mean(axis=0)
         points = unit_rows(vectors - centre)
-        taken = unit_rows(self.vectors[[*learned, *pending]] - centre)
+        skipped = [row for row, answer in work.answers.items() if answer == (None, "chosen")]
+        taken = unit_rows(self.vectors[[*learned, *pending, *skipped]] - centre)
         weights, picks = np.ones(len(rows)), []
         if guesser:
             probabilities, names = guesser.probabilities(vectors), self._name_vectors(work)

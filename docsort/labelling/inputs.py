@@ -34,7 +34,8 @@ def with_inputs(work: Work, table: Table, pile: Pile, settings: Settings) -> Wor
     labelled = set(work.labelled)
     new = {row: Answer(labels, "given") for row, labels in pairs if row not in labelled}
     work = replace(work, multilabel=work.multilabel or corpus.multilabel)
-    work = work.with_answers(dict(sorted(new.items())))
+    # The latest answers are read first, and those at the front of the pile are tested on.
+    work = work.with_answers(dict(sorted(new.items(), reverse=True)))
     if overruled := sum(set(work.answers[row].labels or ()) != set(own) for row, own in pairs):
         log.info(
             f"The label of {counted(overruled, 'row')} is not used: the same text has another in "

@@ -49,7 +49,7 @@ class Learner:
 
         return stop
 
-    def turn(self) -> bool:
+    def _turn(self) -> bool:
         """Do a little of each job. Says whether there is more to do, even with no new answer."""
         session = self._session
         if not self.engine:
@@ -64,7 +64,7 @@ class Learner:
         try:
             while not self._stopped:
                 self._session.changed.clear()
-                if not (self.turn() or self._stopped):
+                if not (self._turn() or self._stopped):
                     self._session.changed.wait()
         except Exception as error:  # Whatever it is, the page must say so.
             self.failure = str(error) or type(error).__name__

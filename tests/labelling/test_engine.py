@@ -98,6 +98,13 @@ def test_texts_between_two_classes_are_chosen():
     assert [len(text.split()) for text in chosen] == [3] * 4
 
 
+def test_a_skipped_text_is_not_followed_by_its_like():
+    engine, pile = engine_for(TEXTS)
+    (first,) = engine.choose(Work(), 1)
+    (second,) = engine.choose(Work().with_answers({first: Answer(None, "chosen")}), 1)
+    assert [text.split()[0] for text in pile.take([first, second])] == ["classa", "classb"]
+
+
 def test_several_labels_a_text():
     texts = [f"{a} {b} {i}" for a in NAMES[:2] for b in ("", *NAMES[2:4]) for i in range(60)]
     engine, pile = engine_for(texts)

@@ -67,7 +67,7 @@ function showText({ text, cut }, pieces, names) {
 async function send(action, body, outcome) {
   const sent = card;
   if (!sent || !(await change(`texts/${sent.key}/${action}`, body))) return;
-  $("#said").replaceChildren(...outcome, " – ", html("bdi", {}, sent.excerpt.slice(0, 80)));
+  $("#said").replaceChildren(...outcome, " – ", html("bdi", {}, sent.excerpt));
   if (!list) return;
   if (++list.place < list.keys.length) return load();
   location.hash = list.from ?? "label";
