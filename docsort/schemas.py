@@ -26,6 +26,7 @@ class Files(BaseModel):
 class PredictOptions(BaseModel):
     top: Annotated[int, Field(ge=0, le=100)] = 0
     min_confidence: Annotated[float | None, Field(ge=0, le=1)] = None
+    max_novelty: Annotated[float | None, Field(ge=0, le=1)] = None
 
 
 class ExplainOptions(BaseModel):
@@ -49,6 +50,7 @@ class Prediction(BaseModel):
     label: Label | list[Label] | None
     confidence: float | None
     status: Status
+    novelty: float | None
     top: list[dict[str, Label]] | None = None
 
 

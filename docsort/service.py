@@ -17,10 +17,10 @@ from docsort.common.errors import InputError
 from docsort.data.extract.document import Document
 from docsort.data.extract.pool import extract_one
 from docsort.data.extract.readers import messages
-from docsort.data.write.cells import json_line, rows_of
+from docsort.data.write.cells import json_line
 from docsort.explanations import explain
 from docsort.models.classifier import Classifier
-from docsort.predictions import predict_columns
+from docsort.predictions import prediction_rows
 
 MAX_REQUEST_BYTES = 10_000_000
 MAX_UPLOAD_BYTES = 50_000_000
@@ -39,8 +39,8 @@ _ADVICE = (
 Rows = list[dict[str, Any]]
 
 
-def create_app(classifier: Classifier, min_confidence: float = 0.0) -> FastAPI:
-    """`min_confidence` applies to requests that give none."""
+def create_app(classifier: Classifier) -> FastAPI:
+    """The classifier's limits apply to requests that give none."""
     app = FastAPI(title="docsort", version=version("docsort"), redoc_url=None)
     app.add_middleware(BodyLimits, each=_body_limit, together=MAX_HELD_BYTES)
     workers = ThreadPoolExecutor(_WORKERS, thread_name_prefix="docsort-service")
@@ -65,9 +65,8 @@ def create_app(classifier: Classifier, min_confidence: float = 0.0) -> FastAPI:
         return StreamingResponse(joined(first), media_type=_JSON)
 
     def predictions(options: schemas.PredictOptions, texts: list[str]) -> Rows:
-        threshold = min_confidence if options.min_confidence is None else options.min_confidence
-        columns = predict_columns(classifier, texts, threshold, options.top)
-        return [dict(zip(columns, row, strict=True)) for row in rows_of(columns)]
+        limited = classifier.limited(options.min_confidence, options.max_novelty)
+        return prediction_rows(limited, texts, options.top)
 
     def explanations(options: schemas.ExplainOptions, texts: list[str]) -> Rows:
         return explain(classifier, texts, options.label, options.top)

@@ -42,7 +42,15 @@ def test_every_output_keeps_the_inputs_columns(run, saved, trained, table, ticke
     table("in.csv", text=texts, label=labels, note=["kept"] * 300)
     assert run("predict", saved("nbsvm"), "--data", "in.csv", "--out", name).status == 0
     written = read(name)
-    assert written.columns == ["text", "input_label", "note", "label", "confidence", "status"]
+    assert written.columns == [
+        "text",
+        "input_label",
+        "note",
+        "label",
+        "confidence",
+        "status",
+        "novelty",
+    ]
     assert written["input_label"].to_list() == labels
     assert written["label"].to_list() == trained("nbsvm").predict(texts).tolist()
 

@@ -33,6 +33,14 @@ def test_predict_gives_the_commands_rows(client, run, saved):
     assert client.post("/predict", json={"texts": []}).json() == []
 
 
+def test_a_request_may_set_the_limit_of_novelty(client):
+    def status(limit):
+        body = {"texts": ["the orchestra was late to tune its violins"], "max_novelty": limit}
+        return client.post("/predict", json=body).json()[0]["status"]
+
+    assert (status(0.0), status(1.0)) == ("out_of_scope", "ok")
+
+
 def test_explain_health_and_openapi(client, trained):
     found = client.post("/explain", json={"texts": TEXTS, "label": "bug"}).json()
     assert found == trained("auto").explain(TEXTS, label="bug")

@@ -53,10 +53,12 @@ def explain(
     (explanation,) = explanations.explain(classifier, [text], label, top)
     if as_json:
         printing.print_json(explanation)
-    elif explanation["status"] != "ok":
+    elif explanation["status"] == "no_known_text":
         print("The model knows nothing in this text.")
     else:
         _show(text, explanation)
+        if explanation["status"] == "out_of_scope":
+            print("\nThe text is out of scope: it is unlike those that the model was trained on.")
         for part in classifier.parts:
             if not part.exact:
                 print(f"\nApproximate: {part.approximation}.")

@@ -38,19 +38,22 @@ def predict(
     ] = None,
     top: Annotated[int, option("N", "Also give the N likeliest labels.", min=0)] = 0,
     min_confidence: options.MinConfidence = None,
+    max_novelty: options.MaxNovelty = None,
     *,
     reading: TextsOnly,
 ) -> None:
     """Label texts: one row out for each row in, as JSON Lines unless --out is given."""
+    from docsort.drift import Drift
     from docsort.modelfile.loading import read_classifier
-    from docsort.predictions import predict_columns
+    from docsort.predictions import score_columns
 
     if bool(texts) == bool(data) and (data or not sys.stdin or sys.stdin.isatty()):
         raise InputError("Give either texts to label or --data with a file.")
     inputs = as_paths(data or ())
     if out:
         check_writable(out, [model, *inputs])
-    classifier = read_classifier(model)
+    classifier = read_classifier(model).limited(min_confidence, max_novelty)
+    classifier.policy.warn_if_unproven()
     sorter = Sorter(copy_to, classifier.labels, inputs) if copy_to else None
     batches: Iterable[Any]
     if texts:
@@ -62,19 +65,22 @@ def predict(
         from docsort.data.read.documents import read_documents
 
         batches = read_documents(data or "-", reading, prefer=classifier.record.columns)
+    drift = Drift(classifier)
     statuses: Counter[str] = Counter()
-    fields, top = (*FIELDS, "top") if top else FIELDS, min(top, len(classifier.labels))
-    kind = label_type(classifier.labels)
+    fields = list(dict.fromkeys([*FIELDS, "novelty", *["top"] * bool(top)]))
+    kind, top = label_type(classifier.labels), min(top, len(classifier.labels))
     with open_output(out, fields, kind, classifier.multilabel, top) as writer:
         for batch in batches:
             failures = {row: d.failure for row, d in enumerate(batch.documents) if d.failure}
             read = ["" if row in failures else text for row, text in enumerate(batch.texts)]
-            columns = predict_columns(classifier, read, min_confidence or 0.0, top)
+            drift.add(scores := classifier.score(read))
+            columns = score_columns(classifier, scores, top)
             columns["status"] = [failures.get(*pair) for pair in enumerate(columns["status"])]
             statuses.update(columns["status"])
             if sorter:
                 sorter.copy(batch.documents, columns["label"])
             writer.write(_shown(batch, out, bool(sorter)), columns, batch.number_formats)
+    drift.warn()
     if sorter:
         sorter.report()
     if out:

@@ -18,6 +18,7 @@ def serve(
         list[str] | None, option("NAME", "On loopback, also answer to this name, as of a proxy.")
     ] = None,
     min_confidence: options.MinConfidence = None,
+    max_novelty: options.MaxNovelty = None,
 ) -> None:
     """Predict and explain over HTTP, for texts and for uploaded documents."""
     from docsort.explanations import explain
@@ -29,8 +30,9 @@ def serve(
         from docsort.server import listen, run_server
         from docsort.service import create_app
 
-    classifier = read_classifier(model)
+    classifier = read_classifier(model).limited(min_confidence, max_novelty)
+    classifier.policy.warn_if_unproven()
     listener, address = listen(host, port)
     explain(classifier, ["Load the kernels before the first request."])
     log.info(f"Serving {model} at {address} (try it at {address}/docs). Ctrl-C stops it.")
-    run_server(create_app(classifier, min_confidence or 0.0), listener, [host, *(allow_host or ())])
+    run_server(create_app(classifier), listener, [host, *(allow_host or ())])
