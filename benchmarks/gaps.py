@@ -8,7 +8,7 @@ from typing import Any
 
 from common import parser, print_table
 
-from docsort import workflow
+from docsort import splitting, workflow
 from docsort.data.dataset import Dataset
 from docsort.features.tokens import Tokenizer
 from docsort.models.recipes import published_recipe
@@ -28,7 +28,7 @@ def rows_of(corpora: Path, vectors: str) -> Iterator[list[str]]:
         ("reuters", "kim-cnn", "lsa", "macro_f1", list(CHANGES)[1:]),
         ("imdb", "kim-cnn", vectors, "accuracy", ["3 epochs"]),
     ):
-        split = workflow.split_dataset(Dataset(corpus, corpora_dir=str(corpora)), seed=0)
+        split = splitting.split_dataset(Dataset(corpus, corpora_dir=str(corpora)), seed=0)
         for change in changes:
             recipe = published_recipe(model)
             recipe = replace(recipe, parts=(recipe.parts[0].with_options(CHANGES[change]),))

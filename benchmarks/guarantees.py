@@ -10,7 +10,7 @@ from common import parser, print_table, read_split
 from docsort.evaluation.automation import TARGET_ACCURACIES, automation
 from docsort.evaluation.intervals import intervals
 from docsort.evaluation.trials import Trial, run_trial
-from docsort.models.guarantee import THRESHOLDS, accepted, guaranteed_threshold
+from docsort.models.guarantee import THRESHOLDS, accepted
 from docsort.models.settings import Settings
 from docsort.models.training.data import TrainingData
 from docsort.models.training.fitting import fit_classifier
@@ -37,39 +37,28 @@ def by_threshold(trial: Trial, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return taken / len(rows), hits / np.maximum(taken, 1)
 
 
-def thresholds(trial: Trial, rows: np.ndarray) -> dict[str, dict[float, float]]:
-    """What each method claims from `rows`: a threshold for some of the targets."""
-    drawn, ids = trial.evaluation.take(rows), trial.ids[rows]
-    own, accuracy = drawn.scores.eligible, by_threshold(trial, rows)[1]
-    alone = guaranteed_threshold(drawn.scores.confidence[own], drawn.right[own], 0.95, ids=ids[own])
-    lines = automation(drawn, ids)["automation"]
-    return {
-        "plain": {
-            t: THRESHOLDS[accuracy >= t][0] for t in TARGET_ACCURACIES if accuracy.max() >= t
-        },
-        "table": {line["target_accuracy"]: line["threshold"] for line in lines},
-        "alone": {0.95: alone} if alone else {},
-    }
+def claims(trial: Trial, rows: np.ndarray) -> list[dict[float, int]]:
+    """For some targets, the place of a threshold: the lowest that reaches it, and the table's."""
+    accuracy = by_threshold(trial, rows)[1]
+    lines = automation(trial.evaluation.take(rows), trial.ids[rows])["automation"]
+    return [
+        {t: int((accuracy >= t).argmax()) for t in TARGET_ACCURACIES if accuracy.max() >= t},
+        {line["target_accuracy"]: THRESHOLDS.tolist().index(line["threshold"]) for line in lines},
+    ]
 
 
 def measure(trial: Trial, size: int) -> Iterator[str]:
-    rng, failed, covered = np.random.default_rng(size), [], []
-    inside, accuracy_of_all = 0, trial.evaluation.right.mean()
+    rng, failed, covered, inside = np.random.default_rng(size), [], [], []
     for _ in range(DRAWS):
         rows, rest = np.split(rng.permutation(len(trial.rows)), [size])
-        coverage, accuracy = by_threshold(trial, rest)
-        claims = {
-            method: {target: np.searchsorted(THRESHOLDS, at) for target, at in own.items()}
-            for method, own in thresholds(trial, rows).items()
-        }
-        failed.append([any(accuracy[i] < t for t, i in own.items()) for own in claims.values()])
-        shown = [*map(claims["table"].get, TARGET_ACCURACIES), claims["alone"].get(0.95)]
-        covered.append([0 if i is None else coverage[i] for i in shown])
+        (coverage, accuracy), (plain, table) = by_threshold(trial, rest), claims(trial, rows)
+        failed.append([any(accuracy[i] < t for t, i in own.items()) for own in (plain, table)])
+        covered.append([coverage[table[t]] if t in table else 0 for t in TARGET_ACCURACIES])
         low, high = intervals(trial.evaluation.take(rows), trial.ids[rows])["accuracy"]
-        inside += low <= accuracy_of_all <= high
-    yield from (f"{share:.1%}" for share in np.mean(failed, axis=0))
-    yield from (f"{share:.0%}" for share in np.mean(covered, axis=0))
-    yield f"{inside / DRAWS:.1%}"
+        inside.append(low <= trial.evaluation.right.mean() <= high)
+    yield from (f"{100 * share:.1f}" for share in np.mean(failed, axis=0))
+    yield from (f"{100 * share:.0f}" for share in np.mean(covered, axis=0))
+    yield f"{100 * np.mean(inside):.1f}"
 
 
 def results(corpora: Path) -> Iterator[list[Any]]:
@@ -77,13 +66,12 @@ def results(corpora: Path) -> Iterator[list[Any]]:
         trial = pool(corpora / name, size)
         yield from ([name, f"{drawn:,}", *measure(trial, drawn)] for drawn in SIZES)
         coverage, accuracy = by_threshold(trial, np.arange(len(trial.rows)))
-        best = (coverage[accuracy >= t].max(initial=0) for t in (*TARGET_ACCURACIES, 0.95))
-        whole = f"all {len(trial.rows):,}, in hindsight"
-        yield [name, whole, "", "", "", *(f"{share:.0%}" for share in best), ""]
+        best = (100 * coverage[accuracy >= t].max(initial=0) for t in TARGET_ACCURACIES)
+        yield [name, f"Hindsight ({len(trial.rows):,})", "", "", *map(round, best), ""]
 
 
 if __name__ == "__main__":
-    failures = ["Fails: no guarantee", "Fails: table", "Fails: 95% alone"]
-    coverages = [*(f"Covers at {t:.0%}" for t in TARGET_ACCURACIES), "Covers at 95% alone"]
+    failures = ["Draws that fail, no guarantee", "Draws that fail, the table"]
+    coverages = [f"Accepted at {target:.0%}" for target in TARGET_ACCURACIES]
     headings = ["Corpus", "Rows", *failures, *coverages, "Accuracy in its interval"]
     print_table(headings, results(parser(__doc__).parse_args().corpora))

@@ -48,11 +48,36 @@ def hold_out(indicators: np.ndarray, ids: np.ndarray, share: float, seed: int) -
             wanted[stratum] -= size
     if share > 0 and not held.any():
         held[order[np.argmin(sizes[order])]] = True
-    for lost in np.flatnonzero(~indicators[~held[group_of]].any(axis=0)):
-        holders = group_of[indicators[:, lost]]
-        if len(holders) and held[holders].all():
-            held[holders[0]] = False
-    return held[group_of]
+    return _keeping_classes(held, group_of, indicators)
+
+
+def hold_out_among(
+    indicators: np.ndarray, ids: np.ndarray, share: float, allowed: np.ndarray, seed: int
+) -> np.ndarray:
+    """As `hold_out`, but only `allowed` rows, with no regard to their classes."""
+    group_of, sizes, _ = _groups(indicators, ids)
+    order = np.random.default_rng(seed).permutation(np.setdiff1d(group_of, group_of[~allowed]))
+    held = np.zeros(len(sizes), bool)
+    held[order[sizes[order].cumsum() - sizes[order] / 2 < share * len(ids)]] = True
+    return _keeping_classes(held, group_of, indicators)
+
+
+def hold_out_latest(
+    indicators: np.ndarray, ids: np.ndarray, share: float, dates: np.ndarray
+) -> np.ndarray:
+    """As `hold_out`, but the latest rows. Those of one date stay together.
+
+    A group is as old as its first row, and a class that is new keeps its first group.
+    """
+    by_date = np.argsort(dates, kind="stable")
+    _, firsts, group_of = np.unique(ids[by_date], return_index=True, return_inverse=True)
+    _, era_of = np.unique(dates[by_date][firsts], return_inverse=True)
+    later = len(ids) - np.bincount(era_of[group_of]).cumsum()[:-1]  # Than each era but the last.
+    held = np.zeros(len(ids), bool)
+    if len(later):
+        last_kept = np.abs(later - share * len(ids)).argmin()
+        held[by_date] = _keeping_classes(era_of > last_kept, group_of, indicators[by_date])
+    return held
 
 
 def folds(indicators: np.ndarray, ids: np.ndarray, number: int, seed: int) -> list[np.ndarray]:
@@ -67,6 +92,15 @@ def folds(indicators: np.ndarray, ids: np.ndarray, number: int, seed: int) -> li
             fold_of[holders[0]] = -1
     masks = [fold_of[group_of] == fold for fold in range(number)]
     return [mask for mask in masks if mask.any()]
+
+
+def _keeping_classes(held: np.ndarray, group_of: np.ndarray, indicators: np.ndarray) -> np.ndarray:
+    """The rows of the `held` groups, less the first of any class that would have no other."""
+    for lost in np.flatnonzero(~indicators[~held[group_of]].any(axis=0)):
+        holders = group_of[indicators[:, lost]]
+        if len(holders) and held[holders].all():
+            held[holders[0]] = False
+    return held[group_of]
 
 
 def _first_rows(keys: Iterable[Hashable]) -> np.ndarray:

@@ -4,15 +4,16 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, listing, log
+from docsort.data.corpus import Corpus
 from docsort.data.labels import Label
 from docsort.data.limits import check_texts
+from docsort.data.options import ReadOptions
 from docsort.data.spellings import merge_spellings
 from docsort.data.weights import as_weights
 from docsort.models.training.data import TrainingData
@@ -73,6 +74,16 @@ def labelled_rows(
     kept = {noun: list(compress(cells, usable.tolist())) for noun, cells in columns.items()}
     classes: Any = list(range(width)) or None
     return TrainingData(kept["text"], kept["label"], kept.get("group"), kept.get("weight"), classes)
+
+
+def as_corpus(rows: TrainingData) -> Corpus:
+    """Rows are known by their index."""
+    if not rows.texts:
+        raise InputError("No row has a label.")
+    labels = list(rows.labels)
+    keys = [None if group is None else str(group) for group in rows.groups or ()] or None
+    multilabel, places = isinstance(labels[0], list), range(len(labels))
+    return Corpus(list(rows.texts), labels, multilabel, keys, list(places), ReadOptions())
 
 
 def as_texts(values: Any, columns: Sequence[str] = ()) -> list[str]:
@@ -138,15 +149,7 @@ def _with_validation(data: TrainingData, more: TrainingData) -> TrainingData:
     forms = {isinstance(label, list) for label in (*data.labels[:1], more.labels[0])}
     if more.classes != data.classes or len(forms) > 1:
         raise InputError("The labels of validation_data must have the same form as y.")
-    size = len(more.texts)
-    return replace(
-        data,
-        texts=[*data.texts, *more.texts],
-        labels=[*data.labels, *more.labels],
-        groups=data.groups and [*data.groups, *[None] * size],
-        weights=data.weights and [*data.weights, *[fmean(data.weights)] * size],
-        validation_rows=size,
-    )
+    return data.with_validation(more.texts, more.labels)
 
 
 def _column_names(values: Any) -> list[str]:

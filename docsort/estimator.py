@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted
 
-from docsort.arguments import as_texts, labelled_rows, training_data
+from docsort.arguments import as_corpus, as_texts, labelled_rows, training_data
 from docsort.common.console import showing_notes
 from docsort.common.defaults import TOP_PHRASES
 from docsort.common.errors import InputError
@@ -21,7 +21,7 @@ from docsort.modelfile.loading import read_classifier
 from docsort.models.classifier import Classifier
 from docsort.models.policy import Scores, to_log_probabilities
 from docsort.models.settings import Options, Settings
-from docsort.predictions import chosen_labels
+from docsort.predictions import chosen_labels, prediction_rows
 
 if TYPE_CHECKING:
     import keras
@@ -80,6 +80,30 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
 
         rows = labelled_rows(self._texts(X), y)
         return self.adopt(recalibrate(self._fitted(), rows.texts, rows.labels))
+
+    def guarantee(self, X: Any, y: Any, accuracy: float, groups: Any = None) -> Self:
+        """Store the threshold at which `decide` has this accuracy, with 95% confidence.
+
+        The rows must be a random sample that nothing was fitted on. If they cannot show it, a
+        warning says how many it would take, and no threshold is stored.
+        """
+        from docsort.evaluation.thresholds import with_guarantee
+        from docsort.evaluation.trials import run_trial
+
+        rows = as_corpus(labelled_rows(self._texts(X), y, groups, need_text=False))
+        return self.adopt(with_guarantee(run_trial(self._fitted(), rows), accuracy).classifier)
+
+    def decide(
+        self,
+        X: Any,
+        min_confidence: float | None = None,
+        max_novelty: float | None = None,
+        top: int = 0,
+    ) -> list[dict[str, Any]]:
+        """The rows of `docsort predict`, with no label where the model is unsure."""
+        classifier = self._fitted().limited(min_confidence, max_novelty)
+        classifier.policy.warn_if_unproven()
+        return prediction_rows(classifier, self._texts(X), top)
 
     def predict(self, X: Any) -> Any:
         """A class for every text. Multi-label answers take the form that `y` had in `fit`."""
@@ -159,7 +183,7 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
         return as_texts(X, self._fitted().record.columns.text_columns)
 
     def _scores(self, X: Any) -> Scores:
-        return self._fitted().score(self._texts(X))
+        return self._fitted().score(self._texts(X), novelty=False)
 
 
 def load(path: str | Path) -> TextClassifier:

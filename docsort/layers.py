@@ -6,13 +6,13 @@ import keras
 import numpy as np
 
 from docsort.features.documents import Documents
-from docsort.modelfile.keras_layers import BlendLogits, TextInputs
+from docsort.modelfile.keras_layers import BlendLogits, EarlyExit, TextInputs
 from docsort.modelfile.manifest import Manifest
 from docsort.models.parts.cnn.fast.layer import WindowPool
 from docsort.models.parts.cnn.part import WordFeaturizer
 from docsort.models.parts.linear.layer import LinearScores
 
-__all__ = ["BlendLogits", "LinearScores", "TextFeatures", "TextInputs", "WindowPool"]
+__all__ = ["BlendLogits", "EarlyExit", "LinearScores", "TextFeatures", "TextInputs", "WindowPool"]
 
 
 @keras.saving.register_keras_serializable("docsort.layers")

@@ -7,13 +7,25 @@ import numpy as np
 
 from docsort.data.labels import Label
 from docsort.models.classifier import Classifier
+from docsort.models.policy import Scores
+
+
+def prediction_rows(
+    classifier: Classifier, texts: Sequence[str], top: int = 0
+) -> list[dict[str, Any]]:
+    columns = predict_columns(classifier, texts, top=top)
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def predict_columns(
-    classifier: Classifier, texts: Sequence[str], min_confidence: float = 0.0, top: int = 0
+    classifier: Classifier, texts: Sequence[str], min_confidence: float | None = None, top: int = 0
 ) -> dict[str, list[Any]]:
-    """`label`, `confidence`, `status` and, if asked for, the `top` likeliest labels."""
-    scores = classifier.score(texts)
+    return score_columns(classifier.limited(min_confidence), classifier.score(texts), top)
+
+
+def score_columns(classifier: Classifier, scores: Scores, top: int = 0) -> dict[str, list[Any]]:
+    """`label`, `confidence`, `status`, `novelty` and, if asked for, the `top` likeliest labels."""
+    min_confidence = classifier.policy.min_confidence or 0.0
     known = scores.known.tolist()
     sure = scores.answered(min_confidence).tolist()
     columns: dict[str, list[Any]] = {
@@ -22,6 +34,9 @@ def predict_columns(
         ),
         "confidence": _where(known, scores.confidence.tolist()),
         "status": scores.statuses(min_confidence),
+        "novelty": _where(
+            (scores.known & ~np.isnan(scores.novelty)).tolist(), scores.novelty.tolist()
+        ),
     }
     if top:
         order = np.argsort(-scores.probabilities, axis=1, kind="stable")[:, :top]

@@ -13,7 +13,8 @@ from docsort.data.splits import folds
 from docsort.evaluation.trials import Trial
 from docsort.models.settings import Settings
 from docsort.models.targets import encode_labels
-from docsort.workflow import Split, row_groups, train
+from docsort.splitting import Split, row_groups
+from docsort.workflow import train
 
 _SCORES = ("accuracy", "macro_f1", "micro_f1", "calibration_error")
 
@@ -29,6 +30,10 @@ def other_seeds(split: Split, settings: Settings, seeds: int) -> list[Attempt]:
 def each_fold(split: Split, settings: Settings, number: int, seeds: int) -> list[Attempt]:
     """Cross-validation on the training rows. Every seed has the same folds."""
     rows = split.fitted
+    if rows.dates:
+        raise InputError("--folds would test on earlier rows. Leave it out, or --date-column.")
+    if any(rows.chosen or ()):
+        raise InputError("--folds would test on rows that were not picked at random. Leave it out.")
     masks = folds(encode_labels(rows.labels)[1].indicators, row_groups(rows), number, settings.seed)
     if len(masks) < number:
         raise InputError(

@@ -1,39 +1,24 @@
-"""Train on a dataset, keeping honest rows to score the model on."""
+"""Train on a split, and score the model on its test rows."""
 
-from collections.abc import Sequence
+import time
 from dataclasses import dataclass, replace
-from itertools import compress
+from itertools import chain
+from typing import Any
 
 import numpy as np
 
-from docsort.common.defaults import TEST_SIZE
-from docsort.common.errors import InputError
 from docsort.common.messages import counted, log
-from docsort.data.corpus import Corpus
-from docsort.data.dataset import Dataset
-from docsort.data.options import ReadOptions
-from docsort.data.origin import Origin
-from docsort.data.read.documents import read_documents
-from docsort.data.splits import group_ids, hold_out
 from docsort.evaluation.trials import Trial, run_trial
-from docsort.features.copies import copy_keys
 from docsort.models.classifier import Classifier
 from docsort.models.recipes import Recipe
 from docsort.models.settings import Settings
-from docsort.models.targets import encode_labels
 from docsort.models.training.data import TrainingData
 from docsort.models.training.fitting import fit_classifier
+from docsort.splitting import Split, without_copies
 
-
-@dataclass(frozen=True)
-class Split:
-    """The rows to fit on, those to test on, and unlabelled texts that are neither."""
-
-    fitted: Corpus
-    test: Corpus
-    unlabelled: Sequence[str]
-    origin: Origin | None
-    usable_rows: int  # Before any were held out.
+_ENOUGH_LABELS = 10_000  # With more labelled rows, unlabelled ones add time and no accuracy.
+_MOST_SPARE_CHARACTERS = 10_000_000
+_SECONDS_TO_TIME = 0.2
 
 
 @dataclass(frozen=True)
@@ -42,69 +27,58 @@ class Training:
     trial: Trial | None  # None if no rows were held out.
 
 
-def split_dataset(
-    dataset: Dataset, seed: int, test_size: float | None = None, unlabelled: str | None = None
-) -> Split:
-    """The dataset's own test rows, or else a held-out `test_size` share."""
-    if test_size is not None and not 0 <= test_size < 1:
-        raise InputError(f"--test-size is a share from 0 to below 1, such as 0.2, not {test_size}.")
-    rows = dataset.training_rows()
-    given = dataset.test_rows(rows.options)
-    held = np.zeros(len(rows), bool)
-    if given:
-        if test_size:
-            log.warning("--test-size has no effect: the data has test rows of its own.")
-        if given.multilabel and not rows.multilabel:
-            raise InputError("The test rows are multi-label, but the training rows are not.")
-    elif share := TEST_SIZE if test_size is None else test_size:
-        held = hold_out(encode_labels(rows.labels)[1].indicators, row_groups(rows), share, seed)
-        if not held.any():
-            log.warning("No row can be held out for testing without losing a class from training.")
-    fitted, test = rows.take(np.flatnonzero(~held)), given or rows.take(np.flatnonzero(held))
-    more = _unlabelled_texts(unlabelled, dataset, rows, test) if unlabelled else []
-    return Split(fitted, test, more, Origin.of(dataset, rows, given, held), len(rows))
-
-
-def split_without_labels(test: str | None, options: ReadOptions, unlabelled: str | None) -> Split:
-    """For a model that learns from its classes' names."""
-    rows = Corpus([], [], False, None, [], options)
-    dataset = Dataset(test=test, options=options)
-    given = dataset.test_rows() if test else None
-    if given and given.multilabel:
-        raise InputError("The test rows are multi-label, but names alone give one label a text.")
-    more = _unlabelled_texts(unlabelled, dataset, given or rows, rows) if unlabelled else []
-    return Split(rows, given or rows, more, None, 0)
-
-
-def row_groups(rows: Corpus) -> np.ndarray:
-    """A number for each row, shared by its copies and its group."""
-    return group_ids(copy_keys(rows.texts).tolist(), rows.groups)
-
-
-def train(split: Split, settings: Settings, recipe: Recipe | None = None) -> Training:
+def train(
+    split: Split,
+    settings: Settings,
+    recipe: Recipe | None = None,
+    min_confidence: float | None = None,
+    max_novelty: float | None = None,
+) -> Training:
     rows, test = split.fitted, split.test
-    classes = len(encode_labels(rows.labels)[0] if rows else settings.class_names)
+    cells: list[Any] = rows.labels or settings.class_names
+    classes = len(set(chain.from_iterable(cells) if rows.multilabel else cells))
     log.info(
         f"Training {settings.model} on {counted(len(rows), 'row')} of "
         f"{classes:,} {'labels' if rows.multilabel else 'classes'}, "
         f"with {len(test):,} more to test on."
     )
+    unlabelled = [*split.unlabelled, *_spare_texts(split, settings)]
     data = TrainingData(
-        rows.texts, rows.labels, rows.groups, rows.weights, unlabelled=split.unlabelled
+        rows.texts, rows.labels, rows.groups, rows.weights, unlabelled=unlabelled, dates=rows.dates
     )
-    classifier = fit_classifier(settings, data, recipe=recipe)
+    if more := split.validation:
+        log.info(f"Making every choice on the data's own {counted(len(more), 'validation row')}.")
+        wrap = rows.multilabel and not more.multilabel
+        labels = [[label] for label in more.labels] if wrap else more.labels
+        data = data.with_validation(more.texts, labels)
+    classifier = fit_classifier(settings, data, recipe=recipe).limited(min_confidence, max_novelty)
     classifier.record = replace(classifier.record, origin=split.origin)
     return Training(classifier, run_trial(classifier, test) if test else None)
 
 
-def _unlabelled_texts(path: str, dataset: Dataset, rows: Corpus, test: Corpus) -> list[str]:
-    """Copies of labelled rows are left out, so that no test text is ever learned from."""
-    batches = read_documents(
-        path, ReadOptions(encoding=dataset.options.encoding), prefer=rows.options
-    )
-    texts = [text for batch in batches for text in batch.texts]
-    new = list(compress(texts, ~np.isin(copy_keys(texts), copy_keys(rows.texts + test.texts))))
-    log.info(
-        f"{path}: {len(new):,} of {counted(len(texts), 'text')} are not among the labelled rows."
-    )
-    return new
+def prediction_speed(classifier: Classifier, split: Split) -> tuple[float, int]:
+    """Texts a second, to two digits, and the size of the batch: up to about a second's worth."""
+    texts = split.test.texts or split.fitted.texts or split.unlabelled or classifier.labels
+    shuffled = [str(texts[i]) for i in np.random.default_rng(0).permutation(len(texts))]
+    classifier.score(batch := shuffled[:8])  # It loads what it needs.
+    while True:
+        batch, started = shuffled[: 4 * len(batch)], time.perf_counter()
+        classifier.score(batch)
+        if (seconds := time.perf_counter() - started) > _SECONDS_TO_TIME or batch == shuffled:
+            return float(f"{len(batch) / seconds:.2g}"), len(batch)
+
+
+def _spare_texts(split: Split, settings: Settings) -> list[str]:
+    """The training file's rows that have no label, if they help. A paper's recipe has none."""
+    rows = split.fitted
+    if not rows.unlabelled:
+        return []
+    if settings.model != "auto" or len(rows) > _ENOUGH_LABELS:
+        log.info("The rows with no label are left out.")
+        return []
+    texts = without_copies(rows.unlabelled, [*rows.texts, *split.test.texts, *split.unlabelled])
+    order = np.random.default_rng(settings.seed).permutation(len(texts))
+    sizes = np.array(list(map(len, texts)))[order].cumsum()
+    texts = [texts[i] for i in order[sizes <= _MOST_SPARE_CHARACTERS]]
+    log.info(f"Learning from {counted(len(texts), 'row')} with no label too, as unlabelled text.")
+    return texts

@@ -5,7 +5,8 @@ import numpy as np
 from docsort.features.kernels.native import kernel
 from docsort.features.kernels.ragged import Ragged
 from docsort.features.kernels.sparse import SparseRows
-from docsort.features.lsa import column_factors, unit_rows
+from docsort.features.lsa import column_factors
+from docsort.features.vectors import unit_rows
 
 _REACH = 4
 _MOST_TOKENS = 8_000_000  # More text barely changes the vectors.

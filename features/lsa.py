@@ -6,6 +6,7 @@ from sklearn.utils.extmath import randomized_svd
 
 from docsort.features.ngrams import count_words, inverse_document_frequency, weigh_matrix
 from docsort.features.tokens import Tokens
+from docsort.features.vectors import unit_rows
 from docsort.features.vocabulary import Vocabulary
 
 _NEGLIGIBLE = 1e-5  # A singular value this far below the largest is rounding error.
@@ -26,12 +27,6 @@ def lsa_vectors(
     counts = count_words(tokens, vocabulary)
     matrix = weigh_matrix(counts, inverse_document_frequency(counts)[0], sublinear)
     return unit_rows(column_factors(matrix, dimensions, seed))
-
-
-def unit_rows(vectors: np.ndarray) -> np.ndarray:
-    """Each row scaled to length 1. A row of zeros stays as it is."""
-    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
-    return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths > 0)
 
 
 def column_factors(matrix: csr_matrix, rank: int, seed: int = 0) -> np.ndarray:

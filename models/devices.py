@@ -4,6 +4,9 @@ import os
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
+# Without a pool, each step of tuning an encoder spends a third of its time asking for memory.
+os.environ.setdefault("TF_CPU_ALLOCATOR_USE_BFC", "true")
+
 
 def hide_gpus() -> None:
     """For the rest of this process. Call it before TensorFlow starts."""
@@ -25,6 +28,11 @@ def visible_gpus() -> list[Any]:
         for gpu in gpus:
             tf.config.experimental.set_memory_growth(gpu, True)
     return gpus
+
+
+def uses_a_gpu(device: str) -> bool:
+    """Another backend than TensorFlow is taken to have been chosen for its accelerator."""
+    return device != "cpu" and (not on_tensorflow() or bool(visible_gpus()))
 
 
 def on_cpu() -> AbstractContextManager[Any]:

@@ -21,10 +21,12 @@ class TrainingRecord:
     calibrated: bool = False
     trained_further: bool = False  # Whether Keras has changed the weights since docsort wrote them.
     rarity_power: float = 0.0  # The share of each class's log frequency taken off its logit.
+    early_share: float = 0.0  # Of the validation rows, those that the cascade answers.
     parts: list[PartReport] = field(default_factory=list)
     indicators: bool = False  # Whether the labels came as a 0/1 matrix.
     text_columns: list[str] | None = None  # Those of the DataFrame that it was fitted on.
     fingerprints: Fingerprints | None = None  # Of every row that it learned or was tuned on.
+    written_forms: dict[str, str] = field(default_factory=dict)  # Of phrases, by their tokens.
     origin: Origin | None = None  # None for a model that was fitted from Python.
 
     @property

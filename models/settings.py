@@ -139,9 +139,9 @@ class Options:
         check=_class_weight,
     )
     encoder: str | Path = option(
-        "none",
+        "auto",
         "auto|none|NAME|DIR",
-        "A pretrained sentence encoder for the model auto. It is downloaded once.",
+        "The pretrained sentence encoder. It is downloaded once.",
         typed_as=str,
         check=_encoder,
     )

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -17,9 +18,22 @@ from docsort.data.dataset import SAMPLE_FILE
 
 # Tests expect the CPU's numbers. One that wants a GPU shows it to a process of its own.
 os.environ["CUDA_VISIBLE_DEVICES"] = "-1"
+# There is no hub and no copy of an encoder, but under `real_hub`.
+HUB_SETTINGS = {name: os.getenv(name) for name in ("HF_HUB_OFFLINE", "HF_HUB_CACHE")}
+os.environ |= {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(Path(__file__).with_name("no_cache"))}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def real_hub(monkeypatch):
+    """This process reaches the hub and its cache as the user's own do."""
+    from huggingface_hub import constants
+
+    offline, folder = HUB_SETTINGS.values()
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", offline == "1")
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", folder or constants.HUGGINGFACE_HUB_CACHE)
 
 
 @pytest.fixture

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 
 import typer
 
+from docsort.common.defaults import MAX_NOVELTY
 from docsort.common.errors import InputError
-from docsort.data.formats import format_of
+from docsort.data.formats import document_format, format_of
 
 DEFAULT_MODEL = Path("model.keras")
 
@@ -24,7 +25,18 @@ def _probability(value: float | None) -> float | None:
 
 Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A .keras file made by docsort.")]
 MinConfidence = Annotated[
-    float | None, option("P", "Give no label below this confidence.", callback=_probability)
+    float | None,
+    option(
+        "P", "Give no label below this confidence. 0 gives every text one.", callback=_probability
+    ),
+]
+MaxNovelty = Annotated[
+    float | None,
+    option(
+        "P",
+        f"Above this novelty ({MAX_NOVELTY}), a text is out of scope. 1 turns that off.",
+        callback=_probability,
+    ),
 ]
 Seed = Annotated[int, option("N", "The same seed gives the same splits and model.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
@@ -33,5 +45,5 @@ Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of table
 def refuse_file_names(texts: list[str]) -> None:
     """`docsort predict MODEL tickets.csv` would label the name, and look as if it had worked."""
     for text in texts:
-        if format_of(text) and isfile(text):  # noqa: PTH113
-            raise InputError(f"{text} is a file, not a text. Pass it with predict --data.")
+        if (format_of(text) or document_format(text)) and isfile(text):  # noqa: PTH113
+            raise InputError(f"{text} is a file, not a text. Pass it with --data.")

@@ -39,15 +39,25 @@ def train(
     settings: Settings,
     reading: ReadOptions,
     corpora_dir: CorporaDir = None,
+    target_accuracy: Annotated[
+        float | None,
+        option("SHARE", "Store the threshold that guarantees this accuracy, such as 0.98."),
+    ] = None,
     min_confidence: options.MinConfidence = None,
+    max_novelty: options.MaxNovelty = None,
     as_json: options.Json = False,
 ) -> None:
     """Train a classifier, score it on held-out rows and save it."""
     started = time.perf_counter()
-    from docsort import repeats, workflow
+    from docsort import repeats, splitting, workflow
     from docsort.commands import printing
     from docsort.data.dataset import SAMPLE, Dataset
+    from docsort.evaluation.thresholds import check_target, with_guarantee
 
+    if target_accuracy is not None:
+        check_target(target_accuracy)
+        if min_confidence is not None:
+            raise InputError("--target-accuracy picks --min-confidence. Give only one of them.")
     dataset = Dataset(data or SAMPLE, test, reading, corpora_dir)
     check_model_path(out)
     check_writable(out, dataset.paths)
@@ -59,18 +69,21 @@ def train(
     if folds and test_size is None:
         test_size = 0
     if not names_only:
-        split = workflow.split_dataset(dataset, settings.seed, test_size, unlabelled)
+        split = splitting.split_dataset(dataset, settings.seed, test_size, unlabelled)
     elif folds or test_size:
         raise InputError("--folds and --test-size need labelled rows. Give them with --data.")
     else:
-        split = workflow.split_without_labels(test, reading, unlabelled)
+        split = splitting.split_without_labels(test, reading, unlabelled)
     if seeds > 1 and not (split.test or folds):
         raise InputError("--seeds needs rows to score. Give --test, --folds or a --test-size.")
-    if min_confidence is not None and not split.test:
-        log.warning("--min-confidence has no effect without test rows.")
+    if target_accuracy and not split.test:
+        raise InputError("--target-accuracy needs held-out rows. Give --test or a --test-size.")
     by_fold = repeats.each_fold(split, settings, folds, seeds) if folds else []
-    training = workflow.train(split, settings)
+    training = workflow.train(split, settings, None, min_confidence, max_novelty)
     classifier, trial = training.classifier, training.trial
+    if trial and target_accuracy:
+        trial = with_guarantee(trial, target_accuracy)
+        classifier = trial.classifier
 
     if chief := is_chief():
         from docsort.modelfile.saving import write_classifier
@@ -85,9 +98,11 @@ def train(
     }
     if not chief:
         return
+    speed, batch = workflow.prediction_speed(classifier, split)
+    log.info(f"It predicts about {speed:,.0f} texts a second, timed on {batch:,}.")
     untested: dict[str, Any] = dict.fromkeys(["accuracy", "macro_f1", "micro_f1"])
     untested |= {"rows": 0, "labels": classifier.labels}
-    summary = trial.summary(min_confidence) if trial else untested
+    summary = trial.summary() if trial else untested
     if as_json:
         run = {
             "model": settings.model,
@@ -95,9 +110,11 @@ def train(
             "parts": [part.summary() for part in classifier.record.parts],
             "train_rows": split.usable_rows,
             "seconds": seconds,
+            "texts_per_second": speed,
+            "threshold": classifier.policy.min_confidence,
         }
         printing.print_json(summary | run | spreads)
         return
     if trial:
-        printing.print_scores(summary)
+        printing.print_scores(summary, trial)
     printing.print_spreads(spreads)

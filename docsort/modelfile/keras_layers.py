@@ -64,7 +64,10 @@ class TextInputs(keras.layers.Layer):
         found = [
             (p.featurizer.inputs, p.featurizer.keras_inputs(documents)) for p in manifest.parts
         ]
-        return [arrays[name] for names, arrays in found for name in names]
+        gating = (
+            [manifest.lexicon.coverage(documents)] if manifest.gate and manifest.lexicon else []
+        )
+        return [arrays[name] for names, arrays in found for name in names] + gating
 
 
 class _Contents:
@@ -91,3 +94,24 @@ class BlendLogits(keras.layers.Layer):
 
     def call(self, logits: list[Any]) -> Any:
         return keras.ops.sum(keras.ops.stack(logits, axis=-1) * self.gains, axis=-1) + self.shifts
+
+
+@keras.saving.register_keras_serializable("docsort.layers")
+class EarlyExit(keras.layers.Layer):
+    """A cascade's `Gate` as a layer: [its logits, coverage, the whole blend's logits] in."""
+
+    def __init__(self, certainty: float, coverage: float, multilabel: bool, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.certainty, self.coverage, self.multilabel = certainty, coverage, multilabel
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        return input_shape[0]
+
+    def call(self, inputs: list[Any]) -> Any:
+        (quick, coverage, whole), ops = inputs, keras.ops
+        if self.multilabel:
+            certainty = ops.prod(ops.sigmoid(ops.abs(quick)), axis=1)
+        else:
+            certainty = ops.max(ops.softmax(quick), axis=1)
+        early = ops.logical_and(certainty >= self.certainty, coverage >= self.coverage)
+        return ops.where(early[:, None], quick, whole)

@@ -17,12 +17,14 @@ from docsort.modelfile import format_1
 from docsort.modelfile.integrity import checksum, differences, outline
 from docsort.modelfile.manifest import (
     BLEND_LAYER,
+    CASCADE_LAYER,
     MANIFEST,
     Assets,
     Manifest,
     UnsupportedModelError,
 )
 from docsort.models.blend import Blend
+from docsort.models.cascade import Cascade
 from docsort.models.classifier import Classifier
 from docsort.models.parts.base import Weights, check_shapes
 from docsort.models.parts.registry import PARTS
@@ -79,7 +81,7 @@ def _read(archive: zipfile.ZipFile, folder: Path) -> Classifier:
     # Format 1 has no checksum, but only a model that was compiled can have been trained.
     if config.get("compile_config") if old else checksum(weights) != manifest.weights_checksum:
         stale = replace(manifest.record, calibrated=False, trained_further=True)
-        manifest = replace(manifest, record=stale)
+        manifest = replace(manifest, record=stale, policy=manifest.policy.unproven(), novelty=None)
     return _assemble(manifest, format_1.migrate_weights(old, weights) if old else weights)
 
 
@@ -135,9 +137,18 @@ def _assemble(manifest: Manifest, weights: Weights) -> Classifier:
         if not kind.quantized:
             _check_floats(own)
         parts.append(kind.from_state(entry.name, entry.featurizer, entry.config, own, classes))
-    check_shapes(rest, {BLEND_LAYER: [(max(len(parts), 1),), (classes,)]})
+    shapes: dict[str, list[tuple[int, ...]]] = {BLEND_LAYER: [(max(len(parts), 1),), (classes,)]}
+    if manifest.gate:
+        shapes[CASCADE_LAYER] = [(len(parts) - 1,), (classes,)]
+    check_shapes(rest, shapes)
     _check_floats(rest)
-    gains, shifts = rest[BLEND_LAYER]
     return Classifier(
-        parts, Blend(gains, shifts), manifest.policy, manifest.labels, manifest.record
+        parts,
+        Blend(*rest[BLEND_LAYER]),
+        manifest.policy,
+        manifest.labels,
+        manifest.record,
+        manifest.lexicon,
+        manifest.novelty,
+        Cascade(Blend(*rest[CASCADE_LAYER]), manifest.gate) if manifest.gate else None,
     )

@@ -14,6 +14,9 @@ import numpy as np
 
 from docsort.common.errors import InputError
 from docsort.data.labels import Label
+from docsort.models.cascade import Gate
+from docsort.models.lexicon import Lexicon
+from docsort.models.novelty import Novelty
 from docsort.models.parts.base import Config, Featurizer
 from docsort.models.parts.registry import PARTS
 from docsort.models.policy import Policy
@@ -21,7 +24,7 @@ from docsort.models.record import TrainingRecord
 
 FORMAT_VERSION = 2
 MANIFEST = "manifest.json"
-TEXT_LAYER, BLEND_LAYER = "text", "blend"
+TEXT_LAYER, BLEND_LAYER, CASCADE_LAYER = "text", "blend", "cascade"
 
 Assets = Mapping[str, bytes]
 
@@ -46,6 +49,9 @@ class Manifest:
     parts: list[PartEntry]
     graph: Config  # The `outline` of the Keras graph that docsort built.
     weights_checksum: int | None
+    lexicon: Lexicon | None = None
+    novelty: Novelty | None = None
+    gate: Gate | None = None  # The cascade's.
 
     def to_assets(self, folder: Path) -> dict[str, bytes]:
         assets: dict[str, bytes] = {}
@@ -60,6 +66,8 @@ class Manifest:
             "policy": asdict(self.policy),
             "record": self.record.to_json(folder),
             "parts": parts,
+            "lexicon": self.lexicon and self.lexicon.to_json(),
+            "novelty": self.novelty and asdict(self.novelty),
         }
         return assets | {MANIFEST: json.dumps(values, separators=(",", ":")).encode()}
 
@@ -74,6 +82,9 @@ class Manifest:
         labels = values["labels"]
         if not labels or not all(isinstance(label, Label) for label in labels):
             raise ValueError("the labels are not strings or numbers")
+        lexicon, novelty, gate = map(values.get, ("lexicon", "novelty", "gate"))
+        if (novelty or gate) and not lexicon:
+            raise KeyError("lexicon")
         return cls(
             labels,
             Policy.from_json(values["policy"], len(labels)),
@@ -81,6 +92,9 @@ class Manifest:
             [_part_entry(part, assets) for part in values["parts"]],
             values["graph"],
             values["weights_checksum"],
+            lexicon and Lexicon.from_json(lexicon),
+            novelty and Novelty.from_json(novelty),
+            gate and Gate(*map(float, gate)),
         )
 
 

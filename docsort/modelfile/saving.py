@@ -6,8 +6,8 @@ import keras
 
 from docsort.data.write.atomic import replace_atomically
 from docsort.modelfile.integrity import checksum, outline_of
-from docsort.modelfile.keras_layers import BlendLogits, TextInputs
-from docsort.modelfile.manifest import BLEND_LAYER, TEXT_LAYER, Manifest, PartEntry
+from docsort.modelfile.keras_layers import BlendLogits, EarlyExit, TextInputs
+from docsort.modelfile.manifest import BLEND_LAYER, CASCADE_LAYER, TEXT_LAYER, Manifest, PartEntry
 from docsort.modelfile.names import check_model_path
 from docsort.models.classifier import Classifier
 from docsort.models.devices import on_cpu
@@ -18,14 +18,23 @@ def keras_model(classifier: Classifier, folder: Path = Path()) -> keras.Model:
     """Raw text in, probabilities out. The paths that it records are relative to `folder`."""
     model, entries = _graph(classifier), []
     weights = {BLEND_LAYER: [classifier.blend.gains, classifier.blend.shifts]}
+    if cascade := classifier.cascade:
+        weights[CASCADE_LAYER] = [cascade.blend.gains, cascade.blend.shifts]
     for part in classifier.parts:
         config, own = part.state()
         weights |= {f"{part.name}_{name}": arrays for name, arrays in own.items()}
         entries.append(PartEntry(part.kind, part.name, part.featurizer, config))
     set_weights(model, weights)
-    graph = outline_of(model)
     manifest = Manifest(
-        classifier.labels, classifier.policy, classifier.record, entries, graph, checksum(weights)
+        classifier.labels,
+        classifier.policy,
+        classifier.record,
+        entries,
+        outline_of(model),
+        checksum(weights),
+        classifier.lexicon,
+        classifier.novelty,
+        cascade.gate if cascade else None,
     )
     model.get_layer(TEXT_LAYER).set_assets(manifest.to_assets(folder))
     return model
@@ -41,10 +50,16 @@ def write_classifier(classifier: Classifier, path: str | Path) -> None:
 def _graph(classifier: Classifier) -> keras.Model:
     parts = classifier.parts
     outputs = [list(kind) for part in parts for kind in part.featurizer.inputs.values()]
+    outputs += [["float32", (None,)]] if classifier.cascade else []  # The lexicon's coverage.
     texts = keras.Input((), dtype="string", name="texts")
     tensors = iter(TextInputs(outputs, name=TEXT_LAYER)(texts))
     logits = [p.keras_logits({name: next(tensors) for name in p.featurizer.inputs}) for p in parts]
     blended = BlendLogits(name=BLEND_LAYER, dtype="float32")(logits)
+    if classifier.cascade:
+        quick = BlendLogits(name=CASCADE_LAYER, dtype="float32")(logits[:-1])
+        gate = classifier.cascade.gate
+        choose = EarlyExit(*gate, classifier.multilabel, name="early_exit", dtype="float32")
+        blended = choose([quick, next(tensors), blended])
     activation = "sigmoid" if classifier.multilabel else "softmax"
     last = keras.layers.Activation(activation, name="probabilities", dtype="float32")
     return keras.Model(texts, last(blended), name="docsort")

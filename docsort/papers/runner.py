@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from docsort import workflow
+from docsort import splitting, workflow
 from docsort.common.errors import InputError
 from docsort.common.messages import log, silence
 from docsort.data.dataset import Dataset
@@ -46,7 +46,7 @@ def write_json(path: Path, value: Any) -> None:
 def _result(run: Run, dataset: Dataset) -> Result:
     started = time.perf_counter()
     with silence():
-        split = workflow.split_dataset(dataset, run.settings.seed)
+        split = splitting.split_dataset(dataset, run.settings.seed)
         training = workflow.train(split, run.settings, published_recipe(run.settings.model))
     assert training.trial
     summary, evaluation = training.trial.summary(), training.trial.evaluation

@@ -21,6 +21,7 @@ Weights = dict[str, list[np.ndarray]]  # Each Keras layer's arrays, by the layer
 class Activations(NamedTuple):
     logits: np.ndarray  # (n, c)
     hidden: Any  # Whatever the part's own `attribute` needs.
+    nearness: np.ndarray | None = None  # (n,): how like a class's rows each is, if it can tell.
 
 
 class Attribution(NamedTuple):
@@ -60,6 +61,8 @@ class Part(ABC):
     featurizer_type: ClassVar[type[Featurizer]]
     approximation: ClassVar[str] = ""  # How `attribute` works, where it is not `exact`.
     quantized: ClassVar[bool] = False  # Whether any of its weights are int8, and not floats.
+    # Whether it is worth skipping for some texts. Its `attribute` then gets no `hidden`.
+    costly: ClassVar[bool] = False
     name: str  # Unique in a model. The names of its Keras layers start with it.
     featurizer: Featurizer
 
@@ -67,6 +70,11 @@ class Part(ABC):
     def exact(self) -> bool:
         """Whether the logits are exactly `attribute`'s values plus a constant."""
         return True
+
+    @property
+    def precise(self) -> "Part | None":
+        """If it is `costly`, and rounds more than its Keras layers do, a twin that does not."""
+        return None
 
     @abstractmethod
     def forward(self, documents: Documents) -> Activations:
@@ -105,6 +113,7 @@ class OutOfFold:
     logits: np.ndarray
     prior_gain: float  # What such logits usually need to be multiplied by.
     prior_share: float = 1.0  # Its say in a blend, beside the others', before any evidence.
+    nearness: np.ndarray | None = None  # As in `Activations`.
 
 
 @dataclass(frozen=True)

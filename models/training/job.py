@@ -32,6 +32,9 @@ class Job:
         """The rows that a finished part may have learned from."""
         return np.arange(len(self.targets) - self.validation.given)
 
+    def training_rows_without(self, held: np.ndarray) -> np.ndarray:
+        return self.training_rows[~held[self.training_rows]]
+
     def with_unlabelled(self, rows: np.ndarray) -> np.ndarray:
         return np.concatenate([rows, np.arange(len(self.targets), len(self.documents))])
 

@@ -10,7 +10,7 @@ from docsort.common.errors import InputError
 from docsort.common.messages import log
 from docsort.data.labels import Label
 from docsort.data.limits import MAX_CLASSES
-from docsort.data.splits import group_ids, text_key
+from docsort.data.splits import group_ids, hold_out_latest, text_key
 from docsort.features.copies import Fingerprints, copy_keys
 from docsort.features.documents import Documents
 from docsort.models.recipes import Recipe
@@ -43,6 +43,8 @@ def prepare_job(
         validation = Validation(targets, [])
     elif data.validation_rows:
         validation = _given_validation(recipe, targets, ids, data.validation_rows)
+    elif data.dates and (latest := _latest_validation(recipe, targets, ids, data.dates)):
+        validation = latest
     elif callbacks:  # They steer one network, so no other could stand for it.
         validation = Validation.share(targets, ids, 0.1, settings.seed)
     else:
@@ -93,6 +95,17 @@ def _own_validation(
         return Validation.k_fold(targets, ids, _ENOUGH_TO_SET_ASIDE // 10, seed, targets.multilabel)
     most = 3000 if targets.multilabel or settings.metric == "macro-f1" else 1000
     return Validation.share(targets, ids, min(0.1, most / len(targets)), seed)
+
+
+def _latest_validation(
+    recipe: Recipe, targets: Targets, ids: np.ndarray, dates: Sequence[float]
+) -> Validation | None:
+    """A fifth of the rows, or fewer where that is plenty. The parts then learn from them too."""
+    share = min(0.2, np.clip(len(targets) // 10, 1500, 10_000) / len(targets))
+    if not (held := hold_out_latest(targets.indicators, ids, share, np.array(dates))).any():
+        log.warning("No training rows are later than the others, so random ones validate.")
+        return None
+    return Validation(targets, [held], shifting=recipe.tuned or targets.multilabel)
 
 
 def _given_validation(recipe: Recipe, targets: Targets, ids: np.ndarray, size: int) -> Validation:

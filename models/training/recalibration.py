@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from docsort.common.errors import InputError
 from docsort.common.messages import counted, log
 from docsort.features.copies import copy_keys
+from docsort.features.documents import Documents
 from docsort.models.blend import Blend
 from docsort.models.classifier import Classifier
 from docsort.models.parts.base import OutOfFold
@@ -33,14 +35,28 @@ def recalibrate(classifier: Classifier, texts: Sequence[str], labels: Sequence[A
     targets = Targets.of(truth[:, :size], policy.multilabel)
     validation = Validation(targets, [usable], shifting=policy.multilabel)
     adjustment = np.array(policy.logit_adjustment or np.zeros(size), np.float32)
-    logits = classifier.score(texts).logits[usable] - adjustment
+    logits = classifier.score(texts, novelty=False).logits[usable] - adjustment
     fit = fit_blend(validation, [OutOfFold(logits, prior_gain=1.0)])
-    shifts = fit.blend.logits([classifier.blend.shifts - adjustment]) + adjustment
-    blend = Blend(fit.blend.gains * classifier.blend.gains, shifts)
+
+    def rescaled(blend: Blend) -> Blend:
+        shifts = fit.blend.logits([blend.shifts - adjustment]) + adjustment
+        return Blend(fit.blend.gains * blend.gains, shifts)
+
     if policy.multilabel:
         weighted = replace(validation, targets=replace(targets, class_weights=np.exp(adjustment)))
         tuned = tune_thresholds(weighted, fit.logits, record.settings["metric"])
         policy = replace(policy, thresholds=tuned.thresholds)
     fingerprints = record.fingerprints and record.fingerprints.including(copy_keys(texts))
     record = replace(record, calibrated=True, fingerprints=fingerprints)
-    return replace(classifier, blend=blend, policy=policy, record=record)
+    if policy.target_accuracy:
+        log.warning("Confidence has changed, so the guaranteed threshold is dropped.")
+    calibrated = replace(
+        classifier, blend=rescaled(classifier.blend), policy=policy.unproven(), record=record
+    )
+    if cascade := classifier.cascade:
+        calibrated.cascade = replace(cascade, blend=rescaled(cascade.blend))
+    if classifier.novelty:
+        documents = Documents(list(compress(texts, usable)))
+        evidence = calibrated.evidence(documents, calibrated.forward(documents))
+        calibrated.novelty = classifier.novelty.ranking_among(evidence)
+    return calibrated

@@ -7,10 +7,10 @@ import pytest
 from sklearn.metrics import f1_score, recall_score
 
 from docsort import TextClassifier
+from docsort.models.keras_losses import log_loss
 from docsort.models.metrics import ClassScores, calibration_bins, calibration_error
 from docsort.models.parts.base import OutOfFold, PartReport
 from docsort.models.parts.cnn import trainer
-from docsort.models.parts.cnn.objective import log_loss
 from docsort.models.policy import to_probabilities
 from docsort.models.recipes import AUTO_CNN, RECIPES
 from docsort.models.record import TrainingRecord

@@ -53,7 +53,7 @@ def test_descriptions_add_to_labelled_rows(tiny_encoder, notes):
 @pytest.mark.parametrize(
     ("name", "contents", "more", "message"),
     [
-        ("c.txt", "giraffe\nviolin", ["--encoder", "none"], "Pass --encoder auto"),
+        ("c.txt", "giraffe\nviolin", ["--encoder", "none"], "without --encoder none"),
         ("c.txt", "giraffe\nviolin", ["--model", "nbsvm"], "Only an encoder"),
         ("c.txt", "giraffe\nviolin", ["--folds", "2"], "need labelled rows"),
         ("c.txt", "giraffe", [], "must name 2 to"),

@@ -61,7 +61,7 @@ def test_vectors_are_those_of_the_reference_implementation(variant, tmp_path):
     np.testing.assert_allclose(in_8_bits(checkpoint, texts), vectors, atol=0.01)
 
 
-def test_the_real_english_encoder_gives_the_reference_vectors():
+def test_the_real_english_encoder_gives_the_reference_vectors(real_hub):
     texts = ["Where is my parcel? It should have come on Monday.", "Ça coûte 12 € — 今日の天気は?"]
     try:
         checkpoint = load_encoder("auto", texts[:1])

@@ -56,6 +56,11 @@ def part_of(model):
     return model.classifier_.parts[-1]
 
 
+def assert_same_weights(one, other):
+    np.testing.assert_array_equal(one.head.kernel, other.head.kernel)
+    np.testing.assert_array_equal(one.featurizer.centres, other.featurizer.centres)
+
+
 def test_the_saved_model_needs_neither_the_folder_nor_tensorflow(
     tiny_encoder, tickets, table, run, python, tmp_path
 ):
@@ -144,19 +149,19 @@ def test_the_only_row_of_a_class_leaves_no_trace_in_the_weights(fit, tickets, co
     labels = [*tickets[1][:40], *["other"] * copies]
     labels = [[label] for label in labels] if multilabel else labels
     one, other = (
-        part_of(fit([*tickets[0][:40], *[secret] * copies], labels)).head
+        part_of(fit([*tickets[0][:40], *[secret] * copies], labels))
         for secret in ("my giraffe is ill", "my violin is broken")
     )
-    np.testing.assert_array_equal(one.kernel, other.kernel)
+    assert_same_weights(one, other)
 
 
 def test_a_row_that_outweighs_its_class_leaves_no_trace_either(fit, tickets):
     labels, weights = [*tickets[1][:40], "other", "other"], [1] * 41 + [100]
     one, other = (
-        part_of(fit([*tickets[0][:41], secret], labels, sample_weight=weights)).head
+        part_of(fit([*tickets[0][:41], secret], labels, sample_weight=weights))
         for secret in ("my giraffe is ill", "my violin is broken")
     )
-    np.testing.assert_array_equal(one.kernel, other.kernel)
+    assert_same_weights(one, other)
 
 
 def test_with_one_row_a_class_the_names_decide(fit):
@@ -202,7 +207,8 @@ def test_tuning_is_judged_only_on_rows_that_it_has_not_seen(trainer_for, tickets
     monkeypatch.setattr(tuning, "_LEARNING_RATE", 0.003)
     monkeypatch.setattr("docsort.models.parts.encoder.trainer._EVIDENCE", np.inf)
     monkeypatch.setattr("docsort.models.parts.encoder.trainer._MOST_EPOCHS", 12)
-    monkeypatch.setitem(spec.BUDGETS, "normal", replace(spec.BUDGETS["normal"], tuning=np.inf))
+    unlimited = replace(spec.BUDGETS["normal"], tuning=np.inf, tuning_on_a_gpu=np.inf)
+    monkeypatch.setitem(spec.BUDGETS, "normal", unlimited)
     texts, labels = tickets[0][:200], np.random.default_rng(0).integers(2, size=200)
     trainer, job = trainer_for(texts, labels.tolist())
     held_out = trainer.cross_validate().logits.argmax(axis=1) == labels[job.validation.rows]
@@ -215,7 +221,8 @@ def test_tuning_is_judged_only_on_rows_that_it_has_not_seen(trainer_for, tickets
     frozen = trainer_for(texts[:20], labels[:20].tolist())[0].fit_all().runtime.weights
     same = {n for n, held in part.runtime.weights.items() if (held[0] == frozen[n][0]).all()}
     assert same == {"pieces", "positions"}
-    assert (trainer.fit_all().head.kernel == part.head.kernel).all()
+    again = trainer._tune(job.training_rows).runtime.weights
+    assert (again["norm"][0] == part.runtime.weights["norm"][0]).all()
 
 
 def test_tuning_that_does_harm_is_dropped_after_one_run(trainer_for, tagged, monkeypatch):
@@ -231,6 +238,30 @@ def test_tuning_that_does_harm_is_dropped_after_one_run(trainer_for, tagged, mon
     trainer.cross_validate()
     assert (len(runs), runs[0].max() < 160) == (1, True)
     assert trainer.report().choices["tuned epochs"] == 0
+
+
+def test_a_frozen_encoder_that_is_good_enough_is_not_tuned(trainer_for, monkeypatch):
+    monkeypatch.delattr(tuning, "Tuner")
+    texts = [f"{UNSEEN_WORDS[i % 2]} {chr(97 + i % 26)} {i % 9}" for i in range(200)]
+    trainer, _ = trainer_for(texts, [0, 1] * 100)
+    trainer.cross_validate()
+    assert trainer.report().choices["tuned epochs"] == 0
+
+
+def test_long_documents_share_a_batch_with_fewer_others():
+    tokens = np.array([10] * 32 + [1000] * 8)
+    batches = list(tuning._batches(np.arange(40), tokens, 1, np.random.default_rng(0)))
+    assert sorted(np.concatenate(batches)) == list(range(40))
+    assert max(tokens[rows].sum() for rows in batches) <= 3000
+    assert len(batches) == 6
+
+
+def test_replies_are_stripped_for_the_encoder_too(tiny_encoder, tickets):
+    model = TextClassifier(encoder=tiny_encoder, strip_replies=True)
+    model.fit(tickets[0][:40], tickets[1][:40])
+    quoted = "my parcel is late\n\nOn Monday, 3 May 2021, Support wrote:\n> the app was charged"
+    plain, replied = model.predict_proba(["my parcel is late", quoted])
+    assert (plain == replied).all()
 
 
 def test_jax_tunes_it_as_tensorflow_does(tiny_encoder, python):
@@ -251,7 +282,7 @@ def test_jax_tunes_it_as_tensorflow_does(tiny_encoder, python):
 
 
 def test_the_budget_bounds_tuning_and_auto(trainer_for, tickets, monkeypatch, notes):
-    small = replace(spec.BUDGETS["normal"], labelled=100, tuning=12_000)
+    small = replace(spec.BUDGETS["normal"], labelled=100, tuning=12_000, tuning_on_a_gpu=12_000)
     monkeypatch.setitem(spec.BUDGETS, "normal", small)
     tokens = []
 
@@ -262,7 +293,7 @@ def test_the_budget_bounds_tuning_and_auto(trainer_for, tickets, monkeypatch, no
     monkeypatch.setattr(tuning.Tuner, "tune", count)
     trainer, _ = trainer_for(tickets[0], [label == "bug" for label in tickets[1]])
     trainer.cross_validate(), trainer.fit_all()
-    assert len(tokens) == 3
+    assert len(tokens) == 2  # The last trial had all the rows that a final run could.
     assert 8000 < min(tokens) <= max(tokens) <= 12_000
     model = TextClassifier(encoder="auto").fit(tickets[0][:40], tickets[1][:40])
     assert part_of(model).kind == "linear"

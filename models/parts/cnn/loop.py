@@ -7,11 +7,12 @@ from itertools import islice
 import keras
 import numpy as np
 
+from docsort.models.keras_losses import log_loss
 from docsort.models.parts.cnn.batches import Batches
 from docsort.models.parts.cnn.graphs import load_network, network_of, stock_model
 from docsort.models.parts.cnn.hardware import Hardware
 from docsort.models.parts.cnn.network import Network
-from docsort.models.parts.cnn.objective import keras_optimizer, log_loss
+from docsort.models.parts.cnn.objective import keras_optimizer
 
 
 class Loop(ABC):

@@ -9,7 +9,7 @@ from docsort.models.parts.base import Weights
 ACTIVATIONS = ("gelu", "gelu_tanh", "relu")
 POOLINGS = ("mean", "cls", "max")
 LARGEST_CODE = 127
-SMALLEST_MAGNITUDE = 1e-7  # Keras adds it to a row's largest magnitude before dividing by that.
+SMALLEST_MAGNITUDE = 1e-7  # Added to a row's largest magnitude before dividing by that.
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,9 @@ def sentence_vectors(
     Each layer with weights is named `prefix` and then its name in `Architecture.shapes`.
     """
     policy, depth = "int8_from_float32" if quantized else "float32", sizes.width // sizes.heads
-    blank = {"kernel_initializer": "zeros", "dtype": policy}
+    blank: dict[str, Any] = {"kernel_initializer": "zeros", "dtype": policy}
+    if quantized:  # Only the weights. Rounded activations would differ from any other runtime's.
+        blank["quantization_config"] = keras.quantizers.Int8QuantizationConfig(None, None)
 
     def dense(x: Any, units: int, name: str) -> Any:
         return layers.Dense(units, name=prefix + name, **blank)(x)

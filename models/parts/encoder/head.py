@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.optimize import minimize
 
+from docsort.features.vectors import unit_rows
 from docsort.models.parts.encoder.part import Head
-from docsort.models.parts.encoder.runtime import unit
 from docsort.models.policy import to_probabilities
 from docsort.models.targets import Targets
 from docsort.models.training.validation import Validation
@@ -42,7 +42,7 @@ class Vectors:
     def name_directions(self) -> np.ndarray:
         """How each name differs from the others."""
         named = self.names.any(axis=1, keepdims=True)
-        return unit(self.names - self.names.sum(axis=0) / max(int(named.sum()), 1)) * named
+        return unit_rows(self.names - self.names.sum(axis=0) / max(int(named.sum()), 1)) * named
 
 
 def shareable(targets: Targets, rows: np.ndarray, copy_ids: np.ndarray) -> np.ndarray:
@@ -96,6 +96,19 @@ def fit_head(
         bias[learned] += change.bias
     kernel = (kernel / spread).astype(np.float32)
     return Head(kernel, (bias - centre @ kernel).astype(np.float32))
+
+
+def class_centres(
+    vectors: Vectors, targets: Targets, rows: np.ndarray, learned: np.ndarray
+) -> np.ndarray:
+    """(width, classes): where each class's rows lie, or else its name.
+
+    They are scaled by the variance of the rows, so that `nearness` is alike for a tuned encoder.
+    """
+    members = targets.indicators[rows] * targets.row_weights[rows, None]
+    sums = np.where(learned[:, None], members.T @ vectors.rows[rows], vectors.names)
+    spread = _centre_and_spread(vectors, rows[members[:, learned].any(axis=1)])[1]
+    return (unit_rows(sums).T / spread**2).astype(np.float32)
 
 
 def _centre_and_spread(vectors: Vectors, rows: np.ndarray) -> tuple[np.ndarray, np.float32]:

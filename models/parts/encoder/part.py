@@ -1,15 +1,14 @@
 """A fitted encoder part."""
 
 import zlib
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property, partial
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from docsort.features.documents import Documents
 from docsort.features.kernels.ragged import Ragged
-from docsort.features.tokens import Tokenizer
 from docsort.models.parts.base import (
     Activations,
     Arrays,
@@ -25,7 +24,6 @@ from docsort.models.parts.encoder.occlusion import occlusion
 from docsort.models.parts.encoder.runtime import Runtime
 from docsort.models.parts.encoder.subwords import INPUTS, Subwords
 
-WORDS = Tokenizer(keep_symbols=True, keep_addresses=True)  # What explanations are given in.
 _LONGEST_DEFINITION = 1 << 27  # Bytes.
 
 
@@ -38,14 +36,21 @@ class Head(NamedTuple):
         return (vectors[:, None] @ self.kernel)[:, 0] + self.bias
 
 
+def nearness(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """The cosine with the nearest of `centres`, less 1, times their common length."""
+    table = centres.reshape(vectors.shape[1], -1)
+    return Head(table, -np.linalg.norm(table, axis=0).max()).logits(vectors).max(axis=1)
+
+
 @dataclass
 class SubwordFeaturizer(Featurizer):
-    """Texts to windows of pieces. It also carries the encoder's licence notice."""
+    """Texts to windows of pieces. It also carries what the Keras graph does not read."""
 
     inputs: ClassVar = INPUTS
 
     subwords: Subwords
-    notice: str
+    notice: str  # The encoder's source and licence.
+    centres: np.ndarray  # Flat, from `class_centres`.
 
     def keras_inputs(self, documents: Documents) -> Arrays:
         return self.subwords.windows(documents).padded()
@@ -59,7 +64,8 @@ class SubwordFeaturizer(Featurizer):
             "tokenizer": zlib.compress(config.pop("definition").encode()),
             "licence": self.notice.encode(),
         }
-        return config, {name: np.frombuffer(data, np.uint8) for name, data in files.items()}
+        arrays = {name: np.frombuffer(data, np.uint8) for name, data in files.items()}
+        return config, arrays | {"centres": self.centres}
 
     @classmethod
     def from_state(cls, config: Config, arrays: Arrays) -> Self:
@@ -68,7 +74,8 @@ class SubwordFeaturizer(Featurizer):
             definition = zlib.decompressobj().decompress(packed, _LONGEST_DEFINITION)
         except zlib.error as error:
             raise ValueError("its tokenizer is damaged") from error
-        return cls(Subwords(definition.decode(), **config), arrays["licence"].tobytes().decode())
+        notice, centres = arrays["licence"].tobytes().decode(), arrays["centres"].astype(np.float32)
+        return cls(Subwords(definition.decode(), **config), notice, centres)
 
 
 @dataclass
@@ -79,6 +86,7 @@ class EncoderPart(Part):
     featurizer_type: ClassVar = SubwordFeaturizer
     approximation: ClassVar = "the encoder's share comes from leaving out each word (occlusion)"
     quantized: ClassVar = True
+    costly: ClassVar = True
 
     name: str
     featurizer: SubwordFeaturizer
@@ -90,15 +98,22 @@ class EncoderPart(Part):
     def exact(self) -> bool:
         return False
 
+    @cached_property
+    def precise(self) -> "EncoderPart":
+        return replace(self, runtime=replace(self.runtime, precise=True))
+
     def forward(self, documents: Documents) -> Activations:
         vectors = self.runtime.vectors(self.featurizer.subwords.windows(documents))
-        return Activations(self.head.logits(vectors), vectors)
+        return Activations(
+            self.head.logits(vectors), vectors, nearness(vectors, self.featurizer.centres)
+        )
 
     def attribute(
         self, documents: Documents, activations: Activations, directions: np.ndarray
     ) -> Attribution:
         """By occlusion, measured from the empty text."""
-        tokens, empty = documents.tokens(WORDS), self.forward(Documents([""])).logits
+        tokens = documents.tokens(self.featurizer.subwords.words)
+        empty = self.forward(Documents([""])).logits
 
         def score(direction: np.ndarray, texts: list[str]) -> np.ndarray:
             return (self.forward(Documents(texts)).logits - empty) @ direction
@@ -107,6 +122,8 @@ class EncoderPart(Part):
         totals = ((activations.logits - empty) * directions).sum(axis=1)
         values = [
             occlusion(text, spans[row], totals[row], partial(score, directions[row]))
+            if directions[row].any()
+            else np.zeros(len(spans[row]))
             for row, text in enumerate(documents.texts)
         ]
         return Attribution(Ragged(np.concatenate([[], *values]), spans.offsets), tokens.spans)
@@ -152,5 +169,7 @@ class EncoderPart(Part):
             if [array.dtype.name for array in held] != kinds or (coded and held[-1].min() <= 0):
                 raise ValueError("its encoder's weights are not 8-bit codes with scales")
         featurizer.subwords.check(sizes.vocabulary, sizes.positions)
+        if featurizer.centres.size != sizes.width * classes:
+            raise ValueError("its centres do not match its labels")
         own = Head(*ordered.pop("head"))
         return cls(name, featurizer, Runtime(sizes, ordered), own, list(map(str, config["words"])))

@@ -5,18 +5,19 @@ Each token's activations have a scale of their own, and only windows of one leng
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from docsort.features.kernels.native import in_parallel
 from docsort.features.kernels.ragged import Ragged
+from docsort.features.vectors import unit_rows
 from docsort.models.parts.base import Weights
 from docsort.models.parts.encoder.architecture import LARGEST_CODE, SMALLEST_MAGNITUDE, Architecture
 from docsort.models.parts.encoder.subwords import Windows
 
-_TOKENS_A_BATCH = 192  # More would not stay in a core's cache.
+_TOKENS_A_BATCH = 384  # More would not stay in a core's cache.
 _MIDDLE = np.uint8(128)
 _VENDOR = "com.microsoft"
 
@@ -25,13 +26,16 @@ _VENDOR = "com.microsoft"
 class Runtime:
     architecture: Architecture
     weights: Weights  # From `quantize`.
+    precise: bool = (
+        False  # Whether activations stay floats, as in Keras. That is under half as fast.
+    )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Runtime, (self.architecture, self.weights)
+        return Runtime, (self.architecture, self.weights, self.precise)
 
     def vectors(self, windows: Windows, advance: Callable[[int], None] | None = None) -> np.ndarray:
         """(documents, width): the mean of each document's windows, at length 1."""
-        return unit(np.add.reduceat(self.pooled(windows.ids, advance), windows.offsets[:-1]))
+        return unit_rows(np.add.reduceat(self.pooled(windows.ids, advance), windows.offsets[:-1]))
 
     def pooled(self, ids: Ragged, advance: Callable[[int], None] | None = None) -> np.ndarray:
         """(windows, width). `advance` is told of the tokens done."""
@@ -55,12 +59,9 @@ class Runtime:
     @cached_property
     def _session(self) -> Any:
         graph = _Graph()
-        states = _token_states(graph, self.architecture, self.weights, unsigned=_saturates())
+        dense = _float_dense if self.precise else partial(_int8_dense, unsigned=_saturates())
+        states = _token_states(graph, self.architecture, self.weights, dense)
         return graph.session(states)
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
 class _Graph:
@@ -110,16 +111,13 @@ class _Graph:
         return str(self._constants[-1].name)
 
 
-def _token_states(op: _Graph, sizes: Architecture, weights: Weights, unsigned: bool) -> str:
+def _token_states(
+    op: _Graph, sizes: Architecture, weights: Weights, layer: Callable[..., str]
+) -> str:
     """(windows, length, width). It mirrors `graph.sentence_vectors`."""
 
     def dense(x: str, name: str) -> str:
-        bias, codes, scales = weights[name]
-        largest = op("Max", op("ReduceMax", x, [-1]), op("Neg", op("ReduceMin", x, [-1])))
-        factors = op("Div", float(LARGEST_CODE), op("Add", largest, SMALLEST_MAGNITUDE))
-        rows = op("QuantizeLinear", op("Mul", x, factors), 1.0, _MIDDLE)
-        product = _product(op, rows, codes, 1 / scales, unsigned)
-        return op("Add", op("Div", product, factors), bias)
+        return layer(op, x, *weights[name])
 
     def norm(x: str, residual: str, name: str) -> str:
         total = op("Add", x, residual)
@@ -148,6 +146,22 @@ def _token_states(op: _Graph, sizes: Architecture, weights: Weights, unsigned: b
         x = norm(dense(attend(dense(x, f"{i}_qkv")), f"{i}_attended"), x, f"{i}_attended_norm")
         x = norm(dense(activate(dense(x, f"{i}_expanded")), f"{i}_output"), x, f"{i}_output_norm")
     return x
+
+
+def _float_dense(
+    op: _Graph, x: str, bias: np.ndarray, codes: np.ndarray, scales: np.ndarray
+) -> str:
+    return op("Add", op("MatMul", x, op("Div", op("CastLike", codes, 1.0), scales)), bias)
+
+
+def _int8_dense(
+    op: _Graph, x: str, bias: np.ndarray, codes: np.ndarray, scales: np.ndarray, unsigned: bool
+) -> str:
+    largest = op("Add", op("ReduceMax", op("Abs", x), [-1]), SMALLEST_MAGNITUDE)
+    factors = op("Div", float(LARGEST_CODE), largest)
+    rows = op("QuantizeLinear", op("Mul", x, factors), 1.0, _MIDDLE)
+    product = _product(op, rows, codes, 1 / scales, unsigned)
+    return op("Add", op("Mul", product, op("Reciprocal", factors)), bias)
 
 
 def _product(op: _Graph, rows: str, codes: np.ndarray, steps: np.ndarray, unsigned: bool) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from docsort.common.messages import log
 from docsort.data.labels import Label
+from docsort.models.devices import uses_a_gpu
 from docsort.models.parts.base import PartSpec, PartTrainer
 from docsort.models.settings import Settings
 
@@ -25,13 +26,34 @@ class Budget:
     labelled: float  # With more in the labelled rows, `auto` does without an encoder.
     unlabelled: int  # A sample of this size is read.
     tuning: float  # In all the epochs of one run.
+    tuning_on_a_gpu: float
+    fewest_epochs: int  # Rows are left out of tuning to afford these.
     most_windows: int  # Of one document.
     trials: int  # The most runs of tuning whose held-out rows judge it.
+    good_enough: float  # The accuracy at which a frozen encoder has too little to gain by tuning.
 
 
 BUDGETS = {
-    "normal": Budget(600_000, 150_000, 50_000, most_windows=4, trials=2),
-    "high": Budget(math.inf, 2_000_000, math.inf, most_windows=8, trials=5),
+    "normal": Budget(
+        labelled=600_000,
+        unlabelled=150_000,
+        tuning=50_000,
+        tuning_on_a_gpu=50_000,
+        fewest_epochs=2,
+        most_windows=4,
+        trials=2,
+        good_enough=0.9,
+    ),
+    "high": Budget(
+        labelled=math.inf,
+        unlabelled=2_000_000,
+        tuning=600_000,
+        tuning_on_a_gpu=math.inf,
+        fewest_epochs=1,
+        most_windows=8,
+        trials=5,
+        good_enough=math.inf,
+    ),
 }
 
 
@@ -41,10 +63,18 @@ class EncoderSpec(PartSpec):
     effort: str = Settings.effort
     classes: Mapping[Label, str] | None = None  # Their descriptions.
     device: str = Settings.device
+    strip_replies: bool = False
 
     @property
     def budget(self) -> Budget:
         return BUDGETS[self.effort]
+
+    @property
+    def tuning_tokens(self) -> float:
+        budget = self.budget
+        if budget.tuning == budget.tuning_on_a_gpu:
+            return budget.tuning
+        return budget.tuning_on_a_gpu if uses_a_gpu(self.device) else budget.tuning
 
     def trainer(self, job: "Job") -> PartTrainer | None:
         if self.encoder == "none":

@@ -11,7 +11,7 @@ import numpy as np
 
 from docsort.features.documents import Documents
 from docsort.features.kernels.ragged import Ragged, offsets_of
-from docsort.features.markup import blank_markup
+from docsort.features.tokens import Tokenizer
 from docsort.models.parts.base import Shape
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ class Subwords:
     lower_case: bool = False
     window: int = 128  # Tokens, with the special ones and the prefix.
     most_windows: int = 4
+    strip_replies: bool = False
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_tokenizer"}
@@ -93,6 +94,11 @@ class Subwords:
     def room(self) -> int:
         """The pieces of a text that a window holds."""
         return self.window - sum(map(len, self.frame))
+
+    @property
+    def words(self) -> Tokenizer:
+        """What explanations are given in. It drops the same stretches of a text."""
+        return Tokenizer(keep_symbols=True, keep_addresses=True, strip_replies=self.strip_replies)
 
     def windows(self, documents: Documents) -> Windows:
         return documents.cached(self, lambda: self.cut(documents.texts))
@@ -137,15 +143,15 @@ class Subwords:
 
     @cached_property
     def _tokenizer(self) -> "CompiledTokenizer":
-        from tokenizers import Tokenizer
+        import tokenizers
 
         try:
-            return Tokenizer.from_str(self.definition).compile()
+            return tokenizers.Tokenizer.from_str(self.definition).compile()
         except Exception as error:  # The library has no narrower class for all of them.
             raise ValueError(f"its tokenizer is damaged ({error})") from error
 
     def _cleaned(self, texts: Sequence[str]) -> list[str]:
-        plain = (blank_markup(text, keep_addresses=True) for text in texts)
+        plain = map(self.words.blanked, texts)
         return [_SURROGATE.sub(" ", text).replace(_SOFT_HYPHEN, "") for text in plain]
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:

@@ -12,8 +12,14 @@ from docsort.features.vocabulary import Vocabulary
 from docsort.models.parts.base import OutOfFold, PartReport, PartTrainer, Weights
 from docsort.models.parts.encoder.architecture import quantize
 from docsort.models.parts.encoder.checkpoint import Checkpoint
-from docsort.models.parts.encoder.head import HeadOptions, Vectors, fit_head, shareable
-from docsort.models.parts.encoder.part import WORDS, EncoderPart, Head, SubwordFeaturizer
+from docsort.models.parts.encoder.head import (
+    HeadOptions,
+    Vectors,
+    class_centres,
+    fit_head,
+    shareable,
+)
+from docsort.models.parts.encoder.part import EncoderPart, Head, SubwordFeaturizer, nearness
 from docsort.models.parts.encoder.runtime import Runtime
 from docsort.models.parts.encoder.spec import WINDOW, EncoderSpec
 from docsort.models.parts.encoder.subwords import Windows
@@ -33,7 +39,8 @@ _ALTERNATIVES = (
 )
 _EVIDENCE = 2.0  # The summed validation loss that it takes to overturn a prior choice.
 _FEWEST_ROWS_TO_TUNE, _FEWEST_A_CLASS_TO_TUNE = 96, 16
-_FEWEST_EPOCHS, _MOST_EPOCHS = 2, 4
+_MOST_EPOCHS = 4
+_AS_GOOD_AS_FINAL = 0.8  # A trial with this share of the last run's rows stands in for that.
 _TOKENS_OF_A_SHORT_TEXT = 8
 _WORDS_TO_SHOW = 1000
 
@@ -41,6 +48,8 @@ _WORDS_TO_SHOW = 1000
 class _Encoded(NamedTuple):
     runtime: Runtime
     vectors: Vectors
+    rows: int = 0  # How many it was tuned on.
+    epochs: int = 0
 
 
 class EncoderTrainer(PartTrainer):
@@ -52,6 +61,7 @@ class EncoderTrainer(PartTrainer):
             checkpoint.subwords,
             window=min(checkpoint.subwords.window, WINDOW),
             most_windows=spec.budget.most_windows,
+            strip_replies=spec.strip_replies,
         )
         texts, size = job.documents.texts, len(job.targets)
         self._windows = self._subwords.cut(texts[:size])
@@ -61,13 +71,14 @@ class EncoderTrainer(PartTrainer):
         copy_ids = np.arange(size) if job.copy_keys is None else job.copy_keys
         # The classes that it learns from their rows. The others have only their names.
         self.learned = shareable(job.targets, job.training_rows, copy_ids)
-        self._options, self._tuning = HeadOptions(), False
+        self._options = HeadOptions()
         if job.targets.multilabel:
             self._options = self._options._replace(cost=_HIGH_COST)
         if not len(self._unlabelled.ids):
             self._options = self._options._replace(unlabelled_weight=0.0)
         log.info(f"Using the encoder {checkpoint.source}.")
         self._frozen = self._encode(checkpoint.weights)
+        self._encoded = self._frozen  # The best so far.
 
     def cross_validate(self) -> OutOfFold:
         folds = self._job.validation.folds
@@ -77,21 +88,27 @@ class EncoderTrainer(PartTrainer):
                 continue
             if self._loss(tried := self._out_of_fold(options)) < self._loss(best) - _EVIDENCE:
                 best, self._options = tried, options
-        tuned = self._try_tuning() if folds and self._worth_trying() else None
-        self._tuning = tuned is not None
-        return self._judged(best if tuned is None else tuned)
+        if folds and self._worth_trying(best) and (tuned := self._try_tuning()):
+            return tuned
+        near = [self._nearness(self._encoded.vectors, fold) for fold in folds]
+        return self._judged(best, np.concatenate([[], *near]))
 
     def fit_all(self) -> EncoderPart:
-        job = self._job
-        runtime, vectors = self._tune(job.training_rows) if self._tuning else self._frozen
-        head = self._head(vectors, job.training_rows, self._options)
-        words = Vocabulary.fit(job.words(WORDS, job.training_rows, hashed=False), _WORDS_TO_SHOW)
-        featurizer = SubwordFeaturizer(self._subwords, self._checkpoint.notice)
-        return EncoderPart("encoder", featurizer, runtime, head, words.words)
+        job, rows = self._job, self._job.training_rows
+        if 0 < self._encoded.rows < _AS_GOOD_AS_FINAL * len(self._plan(rows)[0]):
+            self._encoded = self._tune(rows)
+        runtime, vectors, *_ = self._encoded
+        words = job.words(self._subwords.words, rows, hashed=False)
+        centres = class_centres(vectors, job.targets, rows, self.learned).ravel()
+        featurizer = SubwordFeaturizer(self._subwords, self._checkpoint.notice, centres)
+        head, shown = (
+            self._head(vectors, rows, self._options),
+            Vocabulary.fit(words, _WORDS_TO_SHOW),
+        )
+        return EncoderPart("encoder", featurizer, runtime, head, shown.words)
 
     def report(self) -> PartReport:
-        epochs = self._plan(self._job.training_rows)[1] if self._tuning else 0
-        name_rows, cost, weight = self._options
+        epochs, (name_rows, cost, weight) = self._encoded.epochs, self._options
         choices = {"tuned epochs": epochs, "rows a name is worth": name_rows, "C": cost}
         if len(self._unlabelled.ids):
             choices["unlabelled rows"] = len(self._unlabelled.tokens) if weight else 0
@@ -117,17 +134,20 @@ class EncoderTrainer(PartTrainer):
 
     def _held_out(self, vectors: Vectors, held: np.ndarray, options: HeadOptions) -> np.ndarray:
         """The logits of the rows in the mask `held`, from a head that is fitted without them."""
-        return self._head(vectors, self._without(held), options).logits(vectors.rows[held])
+        head = self._head(vectors, self._job.training_rows_without(held), options)
+        return head.logits(vectors.rows[held])
 
-    def _without(self, held: np.ndarray) -> np.ndarray:
-        return self._job.training_rows[~held[self._job.training_rows]]
+    def _nearness(self, vectors: Vectors, held: np.ndarray) -> np.ndarray:
+        job = self._job
+        centres = class_centres(vectors, job.targets, job.training_rows_without(held), self.learned)
+        return nearness(vectors.rows[held], centres)
 
     def _out_of_fold(self, options: HeadOptions) -> np.ndarray:
         validation, vectors = self._job.validation, self._frozen.vectors
         return validation.stack([self._held_out(vectors, f, options) for f in validation.folds])
 
-    def _judged(self, logits: np.ndarray) -> OutOfFold:
-        return OutOfFold(logits, _PRIOR_GAIN, _PRIOR_SHARE)
+    def _judged(self, logits: np.ndarray, near: np.ndarray | None = None) -> OutOfFold:
+        return OutOfFold(logits, _PRIOR_GAIN, _PRIOR_SHARE, near)
 
     def _loss(self, logits: np.ndarray, held: np.ndarray | None = None) -> float:
         """Summed over the validation rows, or those in the mask `held`, once it is calibrated."""
@@ -135,12 +155,17 @@ class EncoderTrainer(PartTrainer):
         validation = validation if held is None else replace(validation, folds=[held])
         return fit_blend(validation, [self._judged(logits)]).loss * len(logits)
 
-    def _worth_trying(self) -> bool:
+    def _worth_trying(self, frozen: np.ndarray) -> bool:
         """With fewer rows, the head alone does as well, and they cannot show otherwise."""
+        if (
+            self._job.validation.figures(frozen)["validation_accuracy"]
+            >= self._spec.budget.good_enough
+        ):
+            return False
         rows = len(self._plan(self._job.training_rows)[0])
         return rows >= max(_FEWEST_ROWS_TO_TUNE, _FEWEST_A_CLASS_TO_TUNE * self.learned.sum())
 
-    def _try_tuning(self) -> np.ndarray | None:
+    def _try_tuning(self) -> OutOfFold | None:
         """Out-of-fold logits of tuned encoders, unless the frozen one does better.
 
         No row is scored by an encoder that was tuned on it. To need few runs, folds are joined,
@@ -150,29 +175,32 @@ class EncoderTrainer(PartTrainer):
         few = validation.given or len(validation.rows) <= len(self._job.targets) // 2
         count = 1 if few else min(self._spec.budget.trials, len(validation.folds))
         logits = np.zeros(self._job.targets.indicators.shape, np.float32)
+        near = np.zeros(len(logits))
         for first in reversed(range(count)):
             held = np.any(validation.folds[first::count], axis=0)
-            tuned = self._tune(self._without(held)).vectors
-            logits[held] = self._held_out(tuned, held, self._options)
+            tuned = self._tune(self._job.training_rows_without(held))
+            logits[held] = self._held_out(tuned.vectors, held, self._options)
+            near[held] = self._nearness(tuned.vectors, held)
             rival = self._held_out(self._frozen.vectors, held, self._options)
             lead += self._loss(rival, held) - self._loss(logits[held], held)
             if lead < -_EVIDENCE:
                 return None
-        return logits[validation.rows]
+        self._encoded = tuned
+        return self._judged(logits[validation.rows], near[validation.rows])
 
     def _tune(self, rows: np.ndarray) -> _Encoded:
         chosen, epochs = self._plan(rows)
         if not len(chosen):
             return self._frozen
-        vectors = self._frozen.vectors.rows
-        return self._encode(self._tuner.tune(self._windows, vectors, chosen, epochs))
+        weights = self._tuner.tune(self._windows, self._frozen.vectors.rows, chosen, epochs)
+        return self._encode(weights)._replace(rows=len(chosen), epochs=epochs)
 
     def _plan(self, rows: np.ndarray) -> tuple[np.ndarray, int]:
         """As many of `rows` as the budget can tune on, and for how many epochs."""
-        budget, tokens = self._spec.budget.tuning, self._windows.tokens
+        budget, tokens = self._spec.tuning_tokens, self._windows.tokens
         rows = rows[~self._job.targets.indicators[rows][:, ~self.learned].any(axis=1)]
         rows = self._shuffled(rows)
-        rows = rows[tokens[rows].cumsum() <= budget / _FEWEST_EPOCHS]
+        rows = rows[tokens[rows].cumsum() <= budget / self._spec.budget.fewest_epochs]
         return rows, int(min(budget / max(tokens[rows].sum(), 1), _MOST_EPOCHS))
 
     def _shuffled(self, rows: np.ndarray) -> np.ndarray:

@@ -8,18 +8,20 @@ import keras
 import numpy as np
 
 from docsort.common.progress import track
-from docsort.models.devices import on_cpu, on_tensorflow, visible_gpus
+from docsort.features.vectors import unit_rows
+from docsort.models.devices import on_cpu, on_tensorflow, uses_a_gpu
+from docsort.models.keras_losses import log_loss
 from docsort.models.keras_weights import get_weights, set_weights
 from docsort.models.parts.base import Weights
 from docsort.models.parts.encoder.checkpoint import Checkpoint
 from docsort.models.parts.encoder.graph import sentence_vectors, symbolic_inputs
-from docsort.models.parts.encoder.runtime import unit
 from docsort.models.parts.encoder.subwords import INPUTS, Windows
 from docsort.models.targets import Targets
 
 _LEARNING_RATE = 8e-5
 _WARM_UP = 0.1  # The share of the steps over which the rate rises. It then falls to zero.
 _BATCH_SIZE = 16
+_TOKENS_A_BATCH = 2048  # Fewer long documents share a batch, which bounds the memory.
 _COSINE_SCALE = 10.0
 
 
@@ -31,7 +33,7 @@ class Tuner:
 
     def __init__(self, checkpoint: Checkpoint, targets: Targets, device: str, seed: int) -> None:
         self._pretrained, self._targets, self._seed = checkpoint.weights, targets, seed
-        self._on_gpu = device != "cpu" and (not on_tensorflow() or bool(visible_gpus()))
+        self._on_gpu = uses_a_gpu(device)
         if self._on_gpu and on_tensorflow():
             import tensorflow as tf
 
@@ -44,7 +46,7 @@ class Tuner:
             logits = head(keras.layers.UnitNormalization(dtype="float32")(centre(vectors)))
             self._model = keras.Model(inputs, logits)
             optimizer = keras.optimizers.Adam(_LEARNING_RATE)
-            self._model.compile(optimizer, self._loss, jit_compile=False)
+            self._model.compile(optimizer, log_loss(targets), jit_compile=False)
             optimizer.build(self._model.trainable_variables)
 
     def tune(self, windows: Windows, vectors: np.ndarray, rows: np.ndarray, epochs: int) -> Weights:
@@ -92,20 +94,12 @@ class Tuner:
     def _placement(self) -> AbstractContextManager[Any]:
         return nullcontext() if self._on_gpu else on_cpu()
 
-    def _loss(self, truth: Any, logits: Any) -> Any:
-        """For each row, under the class weights."""
-        weighted = truth * self._targets.class_weights.astype(np.float32)
-        if self._targets.multilabel:
-            present, absent = keras.ops.softplus(-logits), keras.ops.softplus(logits)
-            return keras.ops.sum(weighted * present + (1 - truth) * absent, axis=1)
-        return -keras.ops.sum(weighted * keras.ops.log_softmax(logits), axis=1)
-
 
 def _class_means(points: np.ndarray, targets: Targets) -> list[np.ndarray]:
     sizes = targets.indicators.sum(axis=0)
     odds = (sizes + 1) / (len(targets) - sizes + 1)
     bias = np.log(odds) if targets.multilabel else np.zeros(targets.classes)
-    return [_COSINE_SCALE * unit(targets.indicators.T @ points).T, bias]
+    return [_COSINE_SCALE * unit_rows(targets.indicators.T @ points).T, bias]
 
 
 def _batches(
@@ -114,5 +108,7 @@ def _batches(
     """Rows of about one length, so that little of a batch is padding."""
     for _ in range(epochs):
         order = rows[np.argsort(tokens[rows] * rng.uniform(0.85, 1.15, len(rows)))]
-        batches = np.array_split(order, -(-len(rows) // _BATCH_SIZE))
+        filled = np.maximum(tokens[order] / _TOKENS_A_BATCH, 1 / _BATCH_SIZE).cumsum()
+        places = np.ceil(filled / filled[-1] * np.ceil(filled[-1]))
+        batches = np.split(order, np.flatnonzero(np.diff(places)) + 1)
         yield from (batches[i] for i in rng.permutation(len(batches)))
