@@ -12,12 +12,10 @@ from docsort.common.errors import InputError
 from docsort.common.messages import listing
 from docsort.data.labels import Label
 from docsort.features.documents import Documents
-from docsort.features.vocabulary import is_readable
 from docsort.models.attribution import attribute, join_phrases, logit_directions
 from docsort.models.classifier import Classifier, in_chunks
+from docsort.models.phrases import candidates, usual_form
 from docsort.models.targets import match_labels
-
-_CANDIDATES = 20  # For each phrase wanted, this many of a class's heaviest n-grams are tried.
 
 
 def explain(
@@ -51,7 +49,7 @@ def _explain(
 ) -> Iterator[dict[str, Any]]:
     documents = Documents(texts, spans=True)
     forward = classifier.forward(documents)
-    scores = classifier.policy.apply(forward.logits, classifier.known(documents))
+    scores = classifier.scores_of(documents, forward)
     classes = (scores.probabilities + scores.chosen).argmax(axis=1)
     classes = classes if column is None else np.full_like(classes, column)
     directions = logit_directions(classifier, classes)
@@ -85,25 +83,29 @@ def top_phrases(
     classifier: Classifier, top: int = TOP_PHRASES
 ) -> dict[Label, list[dict[str, Any]]]:
     """For each class, the phrases that raise its logit most when each is a text by itself."""
-    offered = (part.candidate_phrases(top * _CANDIDATES) for part in classifier.parts)
-    candidates = list(filter(is_readable, next(filter(None, offered), [])))
-    logits = classifier.forward(Documents(["", *candidates])).logits
+    phrases, forms = candidates(classifier.parts, top)[1], classifier.record.written_forms
+    written = [forms.get(phrase) or usual_form(phrase) for phrase in phrases]
+    documents = Documents(["", *written])
+    logits = classifier.blend.logits([part.forward(documents).logits for part in classifier.parts])
     directions = logit_directions(classifier, np.arange(len(classifier.labels)))
     gains = directions @ (logits[1:] - logits[0]).T
     return {
-        label: list(islice(_without_repeats(candidates, row), top))
+        label: [
+            {"text": written[i], "contribution": float(row[i])}
+            for i in islice(_without_repeats(phrases, row), top)
+        ]
         for label, row in zip(classifier.labels, gains, strict=True)
     }
 
 
-def _without_repeats(phrases: list[str], gains: np.ndarray) -> Iterator[dict[str, Any]]:
-    """Strongest first, less those that are inside a stronger one, or hold one."""
+def _without_repeats(phrases: list[str], gains: np.ndarray) -> Iterator[int]:
+    """The places of the strongest, less those that are inside a stronger one, or hold one."""
     given: list[str] = []
-    for i in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)]:
+    for i in np.argsort(-gains, kind="stable")[: np.count_nonzero(gains > 0)].tolist():
         phrase = f" {phrases[i]} "
         if not any(phrase in other or other in phrase for other in given):
             given.append(phrase)
-            yield {"text": phrases[i], "contribution": float(gains[i])}
+            yield i
 
 
 def highlights(text: str, phrases: list[dict[str, Any]], context: int) -> list[tuple[str, float]]:

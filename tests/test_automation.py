@@ -41,6 +41,16 @@ def test_a_threshold_as_printed_gives_its_line(run, saved, table, tickets, tagge
     assert again["min_confidence"].items() <= line.items()
 
 
+def test_rows_out_of_scope_are_counted_and_never_accepted(run, saved, table, tickets):
+    table("d.csv", text=tickets[0][240:], label=tickets[1][240:])
+    flags = "evaluate", saved("nbsvm"), "--data", "d.csv", "--min-confidence", 0.01, "--json"
+    loose, strict = (run(*flags, "--max-novelty", most).json for most in (1, 0.5))
+    assert (loose["out_of_scope"], loose["min_confidence"]["coverage"]) == (0, 1)
+    assert strict["out_of_scope"] > 10
+    assert strict["min_confidence"]["coverage"] == (60 - strict["out_of_scope"]) / 60
+    assert strict["accuracy"] == loose["accuracy"]
+
+
 def test_three_right_rows_claim_nothing(run, saved, table, tickets):
     table("d.csv", text=[f"{text} today" for text in tickets[0][:3]], label=tickets[1][:3])
     found = run("evaluate", saved("nbsvm"), "--data", "d.csv", "--json").json

@@ -29,6 +29,7 @@ def evaluate(
     ] = None,
     report: Annotated[Path | None, option("FILE.html", "Also write a page of results.")] = None,
     min_confidence: options.MinConfidence = None,
+    max_novelty: options.MaxNovelty = None,
     all_classes: Annotated[
         bool, typer.Option("--all-classes", help="List every class, however many there are.")
     ] = False,
@@ -55,7 +56,7 @@ def evaluate(
         if report.suffix.lower() not in (".html", ".htm"):
             raise InputError(f"A report's file name must end in .html, unlike {report}.")
         check_writable(report, dataset.paths if dataset else ())
-    classifiers = {str(p): read_classifier(p).limited(min_confidence) for p in paths}
+    classifiers = {str(p): read_classifier(p).limited(min_confidence, max_novelty) for p in paths}
     trials = try_models(classifiers, dataset)
     if len(trials) > 1:
         from docsort.evaluation.comparison import compare

@@ -25,12 +25,10 @@ def write_audit(found: Audit, table: Table, path: Path) -> None:
     frame, label_columns = table.frame[order], table.label_columns
     if set(_FINDINGS) <= set(frame.columns):  # Those of an earlier audit.
         frame = frame.drop(_FINDINGS)
-    added = {}
+    added: dict[str, list[Any]] = {}
     if _columns_differ(table):
-        added, label_columns = (
-            {"text": ordered(table.texts), "label": ordered(table.labels)},
-            ["label"],
-        )
+        added = {"text": ordered(table.texts), "label": ordered(table.labels)}
+        label_columns = ["label"]
     added |= {
         "row": ordered(table.rows),
         "suggestion": found.rows["suggestion"] + [None] * len(unusable),
@@ -39,10 +37,9 @@ def write_audit(found: Audit, table: Table, path: Path) -> None:
         + ["no_label" if table.texts[i].strip() else "no_text" for i in unusable],
     }
     kind = label_type([entry["label"] for entry in found.summary["classes"]])
+    formats = {name: ordered(own) for name, own in table.number_formats.items()}
     with open_output(path, list(added), kind, table.corpus.multilabel) as writer:
-        writer.write(
-            frame, added, {name: ordered(own) for name, own in table.number_formats.items()}
-        )
+        writer.write(frame, added, formats)
     log.info(f"Wrote {path}. Correct the labels in {listing(label_columns)}, and train on it.")
 
 

@@ -126,7 +126,7 @@ def evaluate(
     if unseen := every[len(classifier.labels) :]:
         affected = int(truth[:, -len(unseen) :].any(axis=1).sum())
         log.warning(f"Training never saw {listing(unseen)}: {counted(affected, 'row')} in error.")
-    scores = classifier.score(texts)
+    scores = classifier.score(texts, novelty=abstain)
     if not abstain:
         scores = replace(scores, known=np.ones_like(scores.known))
     return Evaluation(every, truth, scores, classifier.multilabel)

@@ -53,13 +53,11 @@ class Trial:
             return np.empty(0, int)
         return np.flatnonzero(~(self.seen | np.array(self.rows.chosen or False)))
 
-    def summary(self, min_confidence: float | None = None) -> dict[str, Any]:
+    def summary(self) -> dict[str, Any]:
         """Thresholds come from the new rows alone, since people act on them."""
-        new, table = self.on_new_rows, self._automation() | {"min_confidence": None}
-        if min_confidence is None:
-            min_confidence = self.classifier.policy.min_confidence
-        if new and min_confidence is not None:
-            table["min_confidence"] = new.evaluation.at_threshold(min_confidence)
+        new, threshold = self.on_new_rows, self.classifier.policy.min_confidence
+        point = new.evaluation.at_threshold(threshold) if new and threshold is not None else None
+        table = self._automation() | {"min_confidence": point}
         every = self._scores() | table
         honest = every if new is self else new and new._scores() | table
         return every | {
