@@ -45,7 +45,7 @@ def setfit_run(python: str, rows: Corpus, test: list[str], steps: int) -> dict[s
     size = min(len(rows), 1000) if steps else len(rows)
     job = {"encoder": ENGLISH.repository, "prefix": ENGLISH.prefix, "test": test, "steps": steps}
     job |= {"texts": rows.texts[:size], "labels": labels[:size].tolist()}
-    command = python, Path(__file__).with_name("setfit_worker.py")
+    command = python, "-P", Path(__file__).with_name("setfit_worker.py")
     found = json.loads(subprocess.check_output(command, input=json.dumps(job).encode()))
     return found | {
         "labels": classes[found["labels"]].tolist(),

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from docsort import TextClassifier
 from docsort.data.corpus import Corpus
 
-HEADINGS = "Data", "Encoder", "AUROC", "By confidence", "In scope flagged", "Out of scope flagged"
+HEADINGS = "Data", "Encoder", "AUROC", "By confidence", "Flagged in scope, %", "Out of scope, %"
 Task = tuple[str, Corpus, Sequence[str], Sequence[str]]  # Rows, and texts in and out of scope.
 
 
@@ -29,20 +29,21 @@ def tasks(corpora: Path) -> Iterator[Task]:
     yield "hwu64, less a fifth of its classes", train.take(np.flatnonzero(kept)), inside, outside
 
 
+def figures(model: TextClassifier, inside: Sequence[str], outside: Sequence[str]) -> list[float]:
+    scores = model.classifier_.score([*inside, *outside])
+    out = np.arange(len(scores.known)) >= len(inside)
+    areas = [roc_auc_score(out, sign) for sign in (scores.novelty, -scores.confidence)]
+    return areas + [np.mean(~scores.in_scope[mask]) for mask in (~out, out)]
+
+
 def rows_of(corpora: Path) -> Iterator[list[Any]]:
     for name, rows, inside, outside in tasks(corpora):
         for encoder in "auto", "none":
-            model = TextClassifier(encoder=encoder).fit(rows.texts, rows.labels).classifier_
-            scores = model.score([*inside, *outside])
-            out = np.arange(len(scores.known)) >= len(inside)
-            areas = (roc_auc_score(out, sign) for sign in (scores.novelty, -scores.confidence))
-            flagged = (np.mean(~scores.in_scope[mask]) for mask in (~out, out))
-            yield [
-                name,
-                encoder,
-                *(f"{100 * x:.1f}" for x in areas),
-                *(f"{x:.1%}" for x in flagged),
-            ]
+            models = (TextClassifier(encoder=encoder, random_state=seed) for seed in range(3))
+            runs = [figures(m.fit(rows.texts, rows.labels), inside, outside) for m in models]
+            means = [f"{100 * mean:.1f}" for mean in np.mean(runs, axis=0)]
+            each = ", ".join(f"{100 * run[2]:.1f}" for run in runs)
+            yield [name, encoder, *means[:2], f"{means[2]} ({each})", means[3]]
 
 
 if __name__ == "__main__":

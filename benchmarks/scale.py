@@ -41,7 +41,8 @@ def rows_of(source: Path, sizes: list[int], folder: Path) -> Iterator[list[str]]
     data, model = folder / "rows.csv", folder / "model.keras"
     for size in sizes:
         words = in_new_process(write_corpus, source, size, data)[0]
-        training = run_command(*DOCSORT, "train", "--data", data, "--test-size", 0, "--out", model)
+        flags = "--data", data, "--encoder", "none", "--test-size", 0, "--out", model
+        training = run_command(*DOCSORT, "train", *flags)
         predicting = run_command(
             *DOCSORT, "predict", model, "--data", data, "--out", folder / "out.csv"
         )

@@ -18,9 +18,9 @@ def prediction_rows(
 
 
 def predict_columns(
-    classifier: Classifier, texts: Sequence[str], min_confidence: float | None = None, top: int = 0
+    classifier: Classifier, texts: Sequence[str], top: int = 0
 ) -> dict[str, list[Any]]:
-    return score_columns(classifier.limited(min_confidence), classifier.score(texts), top)
+    return score_columns(classifier, classifier.score(texts), top)
 
 
 def score_columns(classifier: Classifier, scores: Scores, top: int = 0) -> dict[str, list[Any]]:

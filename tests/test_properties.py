@@ -51,7 +51,9 @@ def test_a_batch_equals_one_at_a_time_and_saving_changes_nothing(trained, saved,
 @pytest.mark.parametrize("multilabel", [False, True])
 @given(texts=TEXTS, threshold=st.floats(0, 1))
 def test_each_row_in_gives_one_row_out(trained, multilabel, texts, threshold):
-    columns = predict_columns(trained("auto", multilabel).classifier_, texts, threshold, top=2)
+    columns = predict_columns(
+        trained("auto", multilabel).classifier_.limited(threshold), texts, top=2
+    )
     assert {len(column) for column in columns.values()} == {len(texts)}
     for label, confidence, status, _ in zip(*columns.values(), strict=True):
         assert (label is not None) == (status == "ok") == ((confidence or -1) >= threshold)

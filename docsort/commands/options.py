@@ -38,7 +38,6 @@ MaxNovelty = Annotated[
         callback=_probability,
     ),
 ]
-Seed = Annotated[int, option("N", "The same seed gives the same splits and model.")]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON in place of tables.")]
 
 

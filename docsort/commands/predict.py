@@ -67,7 +67,7 @@ def predict(
         batches = read_documents(data or "-", reading, prefer=classifier.record.columns)
     drift = Drift(classifier)
     statuses: Counter[str] = Counter()
-    fields = list(dict.fromkeys([*FIELDS, "novelty", *["top"] * bool(top)]))
+    fields = [*FIELDS, "novelty", "top"] if top else [*FIELDS, "novelty"]
     kind, top = label_type(classifier.labels), min(top, len(classifier.labels))
     with open_output(out, fields, kind, classifier.multilabel, top) as writer:
         for batch in batches:
