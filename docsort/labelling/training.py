@@ -97,9 +97,9 @@ class Trainer:
         table, pile = self._table, self._session.pile
         typed = {str(label): label for label in classifier.labels}  # Such as 3 for "3".
         answers: dict[int | None, Any] = {}
-        for row in work.labelled:
-            labels = [typed.get(name, name) for name in work.answers[row].labels or ()]
-            answers[row] = labels if work.multilabel else labels[0]
+        for own in work.labelled:
+            labels = [typed.get(name, name) for name in work.answers[own].labels or ()]
+            answers[own] = labels if work.multilabel else labels[0]
         with open_output(self.outputs.rows, _FIELDS) as writer:
             for start in range(0, len(table.texts), _ROWS_A_STEP):
                 self.status = self.status | {"progress": start / len(table.texts)}
@@ -108,9 +108,9 @@ class Trainer:
                 columns["labelled_by"] = [None if x is None else "model" for x in columns["label"]]
                 for place, row in enumerate(map(pile.row_of, table.texts[part])):
                     if row in answers:
-                        own = {"label": answers[row], "status": "ok", "labelled_by": "person"}
+                        given = {"label": answers[row], "status": "ok", "labelled_by": "person"}
                         for name, cells in columns.items():
-                            cells[place] = own.get(name)
+                            cells[place] = given.get(name)
                 formats = {name: codes[part] for name, codes in table.number_formats.items()}
                 writer.write(table.frame[part], columns, formats)
         log.info(f"Wrote {self.outputs.rows}.")
