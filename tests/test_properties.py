@@ -55,8 +55,10 @@ def test_each_row_in_gives_one_row_out(trained, multilabel, texts, threshold):
         trained("auto", multilabel).classifier_.limited(threshold), texts, top=2
     )
     assert {len(column) for column in columns.values()} == {len(texts)}
-    for label, confidence, status, _ in zip(*columns.values(), strict=True):
-        assert (label is not None) == (status == "ok") == ((confidence or -1) >= threshold)
+    for label, confidence, status, novelty, _ in zip(*columns.values(), strict=True):
+        sure, novel = (confidence or -1) >= threshold, (novelty or 0) > 0.99
+        assert (status == "ok", status == "out_of_scope") == (sure and not novel, novel)
+        assert (label is not None) == (sure and not (novel and threshold))
 
 
 @each_model

@@ -26,7 +26,9 @@ def test_the_two_scripts_need_no_arguments_and_make_no_noise(python):
         assert part in scoring.out
     assert "Device: CPU" in training.err
     assert "Chosen on 240 validation rows" in training.err
-    assert not any(word in training.err.lower() for word in ("tensorflow", "absl", "warning"))
+    assert not any(word in training.err.lower() for word in ("tensorflow", "absl"))
+    (warning,) = (line for line in training.err.splitlines() if "warning" in line.lower())
+    assert "Going on without it" in warning  # The tests have no hub.
 
 
 def test_json_gives_the_same_figures_from_any_folder(run, data, tmp_path, monkeypatch):
