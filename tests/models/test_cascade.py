@@ -1,4 +1,4 @@
-"""Texts that skip the encoder, and those on which it runs again without rounding."""
+"""Texts that skip the encoder, and those on which it runs again with finer rounding."""
 
 from dataclasses import replace
 
@@ -61,7 +61,7 @@ def test_the_file_has_the_cascade_for_docsort_and_for_keras(model, tickets, tmp_
     assert (model.classifier_.policy.choose(found) == scores.chosen).all()
     exact = model.classifier_.forward(Documents(texts)).early
     exact |= model.classifier_.policy.margins(scores.logits) < 0.1
-    np.testing.assert_allclose(found[exact], scores.probabilities[exact], atol=2e-5)
+    np.testing.assert_allclose(found[exact], scores.probabilities[exact], atol=2e-4)
 
 
 def test_an_explanation_is_of_the_parts_that_answered(model, tickets):

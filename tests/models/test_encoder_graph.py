@@ -41,8 +41,8 @@ def in_keras(checkpoint, texts):
     return keras.ops.convert_to_numpy(model(checkpoint.subwords.cut(texts).padded()))
 
 
-def in_8_bits(checkpoint, texts):
-    engine = runtime.Runtime(checkpoint.architecture, quantize(checkpoint.weights))
+def in_8_bits(checkpoint, texts, precise=False):
+    engine = runtime.Runtime(checkpoint.architecture, quantize(checkpoint.weights), precise)
     return engine.vectors(checkpoint.subwords.cut(texts))
 
 
@@ -73,6 +73,15 @@ def test_the_real_english_encoder_gives_the_reference_vectors(real_hub):
     expected = [[-0.08198, 0.0515, 0.05808, 0.03444], [-0.06025, 0.03092, 0.03535, 0.03596]]
     np.testing.assert_allclose(vectors[:, :4], expected, atol=2e-5)
     assert (in_8_bits(checkpoint, texts) * vectors).sum(axis=1).min() > 0.997
+
+
+def test_the_precise_runtime_is_a_hundred_times_as_near_to_the_saved_layers(tiny):
+    inputs = symbolic_inputs()
+    model = keras.Model(inputs, sentence_vectors(tiny.architecture, inputs, quantized=True))
+    set_weights(model, quantize(tiny.weights))
+    expected = keras.ops.convert_to_numpy(model(tiny.subwords.cut(TEXTS).padded()))
+    rough, fine = (np.abs(in_8_bits(tiny, TEXTS, p) - expected).mean() for p in (False, True))
+    assert fine < rough / 100
 
 
 def test_processors_whose_signed_products_overflow_get_the_same_vectors(tiny, monkeypatch):

@@ -5,7 +5,7 @@ Each token's activations have a scale of their own, and only windows of one leng
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from docsort.models.parts.encoder.subwords import Windows
 
 _TOKENS_A_BATCH = 384  # More would not stay in a core's cache.
 _MIDDLE = np.uint8(128)
+_FINE_STEP = 0.5 / LARGEST_CODE
 _VENDOR = "com.microsoft"
 
 
@@ -26,9 +27,7 @@ _VENDOR = "com.microsoft"
 class Runtime:
     architecture: Architecture
     weights: Weights  # From `quantize`.
-    precise: bool = (
-        False  # Whether activations stay floats, as in Keras. That is under half as fast.
-    )
+    precise: bool = False  # Whether activations have two bytes. That is half as fast.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Runtime, (self.architecture, self.weights, self.precise)
@@ -59,8 +58,7 @@ class Runtime:
     @cached_property
     def _session(self) -> Any:
         graph = _Graph()
-        dense = _float_dense if self.precise else partial(_int8_dense, unsigned=_saturates())
-        states = _token_states(graph, self.architecture, self.weights, dense)
+        states = _token_states(graph, self.architecture, self.weights, self.precise)
         return graph.session(states)
 
 
@@ -111,13 +109,11 @@ class _Graph:
         return str(self._constants[-1].name)
 
 
-def _token_states(
-    op: _Graph, sizes: Architecture, weights: Weights, layer: Callable[..., str]
-) -> str:
+def _token_states(op: _Graph, sizes: Architecture, weights: Weights, precise: bool) -> str:
     """(windows, length, width). It mirrors `graph.sentence_vectors`."""
 
     def dense(x: str, name: str) -> str:
-        return layer(op, x, *weights[name])
+        return _dense(op, x, weights[name], precise)
 
     def norm(x: str, residual: str, name: str) -> str:
         total = op("Add", x, residual)
@@ -148,19 +144,20 @@ def _token_states(
     return x
 
 
-def _float_dense(
-    op: _Graph, x: str, bias: np.ndarray, codes: np.ndarray, scales: np.ndarray
-) -> str:
-    return op("Add", op("MatMul", x, op("Div", op("CastLike", codes, 1.0), scales)), bias)
-
-
-def _int8_dense(
-    op: _Graph, x: str, bias: np.ndarray, codes: np.ndarray, scales: np.ndarray, unsigned: bool
-) -> str:
+def _dense(op: _Graph, x: str, weights: list[np.ndarray], precise: bool) -> str:
+    """If `precise`, what rounding leaves of `x` is multiplied too, as a second byte."""
+    bias, codes, scales = weights
     largest = op("Add", op("ReduceMax", op("Abs", x), [-1]), SMALLEST_MAGNITUDE)
     factors = op("Div", float(LARGEST_CODE), largest)
-    rows = op("QuantizeLinear", op("Mul", x, factors), 1.0, _MIDDLE)
-    product = _product(op, rows, codes, 1 / scales, unsigned)
+    scaled = op("Mul", x, factors)
+    rows = op("QuantizeLinear", scaled, 1.0, _MIDDLE)
+    if precise:
+        rest = op("Sub", scaled, op("DequantizeLinear", rows, 1.0, _MIDDLE))
+        rows = op("Concat", rows, op("QuantizeLinear", rest, _FINE_STEP, _MIDDLE), axis=0)
+    product = _product(op, rows, codes, 1 / scales, _saturates())
+    if precise:
+        coarse, fine = op.several(2, "Split", [product], axis=0, num_outputs=2)
+        product = op("Add", coarse, op("Mul", fine, _FINE_STEP))
     return op("Add", op("Mul", product, op("Reciprocal", factors)), bias)
 
 
