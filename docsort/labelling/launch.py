@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 from starlette.types import ASGIApp
+from threadpoolctl import threadpool_limits
 
 from docsort.common.errors import InputError
 from docsort.data.dataset import Dataset
@@ -42,7 +43,7 @@ def open_app(
         raise InputError(
             f"Another docsort label is writing {out}. Use its page, or choose another --out."
         ) from error
-    with lock:
+    with lock, threadpool_limits(1, "blas"):  # Its spinning threads would keep the page waiting.
         file, table = LabelsFile(out), read_table(data, reading)
         pile = Pile([*table.texts, *file.texts], settings.seed)
         work = with_inputs(file.read(pile, multilabel), table, pile, settings)
