@@ -6,11 +6,14 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import MultiLabelBinarizer
 from sklearn.svm import LinearSVC
+
+_SPACED = {mark: f" {mark} " for mark in ".!?,'/()"} | {"\n": " "}
 
 
 def words(longest: int = 2, **options: Any) -> TfidfVectorizer:
@@ -45,23 +48,38 @@ class ScikitLearn:
 
 
 class FastText:
-    """Bigrams and 50 epochs at rate 1."""
+    """Bigrams, at rate 1. It predicts quicker with fewer `dimensions` than its default."""
 
-    def __init__(self, epochs: int = 50, seed: int = 0) -> None:
-        self._epochs, self._seed = epochs, seed
+    def __init__(self, epochs: int = 50, seed: int = 0, dimensions: int = 100) -> None:
+        self._epochs, self._seed, self._dimensions = epochs, seed, dimensions
+        self._multilabel = False
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """A model with one label to a text."""
+        import fasttext
+
+        loaded = cls()
+        loaded._model = fasttext.load_model(str(path))
+        return loaded
+
+    def save(self, path: Path) -> None:
+        self._model.save_model(str(path))
 
     def fit(self, texts: list[str], labels: list[Any]) -> Self:
         import fasttext
 
         self._multilabel = isinstance(labels[0], list)
         rows = labels if self._multilabel else [[label] for label in labels]
+        cleaned = clean(texts)
         lines = [
-            "".join(f"__label__{label} " for label in rows[i]) + clean(texts[i]) + "\n"
+            "".join(f"__label__{label} " for label in rows[i]) + cleaned[i] + "\n"
             for i in np.random.default_rng(self._seed).permutation(len(texts))
         ]
         # With two threads it often stops with "Encountered NaN".
         options: dict[str, Any] = {"thread": 12, "verbose": 0, "wordNgrams": 2, "lr": 1.0}
         options |= {"epoch": self._epochs, "loss": "ova" if self._multilabel else "softmax"}
+        options["dim"] = self._dimensions
         with tempfile.TemporaryDirectory() as folder:
             train = Path(folder, "train")
             train.write_text("".join(lines), encoding="utf-8")
@@ -70,14 +88,11 @@ class FastText:
 
     def predict(self, texts: list[str]) -> list[Any]:
         options = {"k": -1, "threshold": 0.5} if self._multilabel else {}
-        found = self._model.predict(list(map(clean, texts)), **options)[0]
+        found = self._model.predict(clean(texts), **options)[0]
         rows = [[label.removeprefix("__label__") for label in row] for row in found]
         return rows if self._multilabel else [row[0] for row in rows]
 
 
-def clean(text: str) -> str:
-    """The clean-up of fastText's tutorial. `replace` is quicker at it than a regular expression."""
-    text = text.lower().replace("\n", " ")
-    for mark in ".!?,'/()":
-        text = text.replace(mark, f" {mark} ")
-    return text
+def clean(texts: list[str]) -> list[str]:
+    """The clean-up of fastText's tutorial. polars is quicker at it than Python's own strings."""
+    return pl.Series(texts).str.to_lowercase().str.replace_many(_SPACED).to_list()
