@@ -8,11 +8,12 @@ That also makes a network train about 1.4 times as fast as with BLAS (benchmarks
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba.core import cgutils, types
 
 from docsort.features.kernels.native import (
     aligned,
+    has_feature,
     in_parallel,
     intrinsic,
     kernel,
@@ -22,7 +23,7 @@ from docsort.features.kernels.native import (
 
 # A tile of sums that fills the vector registers.
 _TALL = 6
-_WIDE = 64 if binding.get_host_cpu_features().get("avx512f") else 16
+_WIDE = 64 if has_feature("avx512f") else 16
 _BLOCK = 16 * _TALL  # Rows that stay in the cache while every panel passes.
 _WORTH_A_THREAD = 1 << 25  # Multiplications.
 

@@ -5,12 +5,10 @@ layer alone and lets any number of callers share one model.
 """
 
 import os
-import zlib
 from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -18,29 +16,30 @@ import numba.extending
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.registry import cpu_target
+
+from docsort.features.kernels.compiling import Helper, Kernel
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# A kernel's cached code includes the helpers that it calls, but numba checks only the kernel's own
-# file. Shared helpers are all in this folder, so its checksum is part of the cache's names.
-_HELPERS = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
-
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile `function` at its first call, and cache the code if any folder is writable."""
-    # "contract" allows fused multiply-adds and nothing else: sums keep their order.
-    options = {"nogil": True, "error_model": "numpy", "fastmath": {"contract"}, **options}
-    function.__qualname__ += f"_{_HELPERS:08x}"
-    try:
-        return numba.njit(cache=True, **options)(function)
-    except RuntimeError:
-        return numba.njit(**options)(function)
+    return Kernel(function, **options)
 
 
 def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
     """A kernel that is pasted into the kernels that call it."""
-    return kernel(function, forceinline=True)
+    return Helper(function)
+
+
+def has_feature(name: str) -> bool:
+    """Whether the CPU that kernels are compiled for has a feature, such as "avx512f".
+
+    With `NUMBA_CPU_NAME` and `NUMBA_CPU_FEATURES`, that is not this machine's CPU.
+    """
+    return f"+{name}" in cpu_target.target_context.codegen().magic_tuple()[2].split(",")
 
 
 def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
