@@ -3,12 +3,15 @@
 import argparse
 import multiprocessing
 import os
+import shutil
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +30,19 @@ def parser(description: str | None) -> argparse.ArgumentParser:
     found = argparse.ArgumentParser(description=description)
     found.add_argument("corpora", type=Path, help="a folder of corpora, as for --corpora-dir")
     return found
+
+
+@contextmanager
+def docsort_at(checkout: Path | None) -> Iterator[list[str]]:
+    """The command line of another checkout, on the libraries that are installed; or of this one."""
+    if not checkout:
+        yield list(DOCSORT)
+        return
+    with tempfile.TemporaryDirectory() as site:
+        shutil.copytree(checkout / "docsort", Path(site, "docsort"))
+        for folder in "data", "features", "models":
+            shutil.copytree(checkout / folder, Path(site, "docsort", folder))
+        yield ["env", f"PYTHONPATH={site}", sys.executable, "-P", "-m", "docsort"]
 
 
 def read_split(folder: Path) -> tuple[Corpus, Corpus]:
