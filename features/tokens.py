@@ -11,10 +11,11 @@ from docsort.common.errors import InputError
 from docsort.features.kernels.hashing import build_table, look_up, number_keys
 from docsort.features.kernels.native import in_parallel
 from docsort.features.kernels.ragged import Ragged, offsets_of, sections_of_size
-from docsort.features.kernels.scanning import scan
+from docsort.features.kernels.scanning import STRIDE, Scan, scan
+from docsort.features.kernels.signs import HYPERTEXT, WEB_ADDRESS, signs_of_markup
 from docsort.features.markup import blank_markup, blank_scripts, break_lines
 from docsort.features.replies import blank_replies
-from docsort.features.words import Words
+from docsort.features.words import Words, code_points
 
 _CHUNK_CHARACTERS = 1 << 21
 # Phones and word processors swap these in. A run of one symbol, such as "...", is one token.
@@ -87,29 +88,42 @@ class Tokenizer:
     def __call__(self, texts: Sequence[str], *, spans: bool = False) -> Tokens:
         if isinstance(texts, str):
             raise InputError("Expected a list of texts, not one string. Pass [text].")
-        sections = sections_of_size(offsets_of(map(len, texts)), _CHUNK_CHARACTERS)
-        chunks = in_parallel(self._scan, [texts[start:stop] for start, stop in sections])
-        spellings = Words.of_lines("".join(chunk[0] for chunk in chunks))
+        bounds = offsets_of(map(len, texts))
+        sections = [slice(*rows) for rows in sections_of_size(bounds, _CHUNK_CHARACTERS)]
+        chunks = in_parallel(lambda rows: self._scan(texts[rows], bounds[rows.start :]), sections)
+        spellings = Words.of_lines("".join(line for chunk in chunks for line in chunk.lines))
         words, codes = _number(spellings, _table_of(tuple(self.stop_words)))
-        starts = offsets_of(lines.count("\n") for lines, _, _ in chunks)
         rows, kept_spans = [], [np.empty((0, 2), np.int32)]
-        for (_, ids, places), start in zip(chunks, starts, strict=False):
-            rows.append(ids.recode(codes[start:]))
+        for section, (ids, places, _, line_numbers) in zip(sections, chunks, strict=True):
+            own, codes = codes[line_numbers], codes[len(line_numbers) :]
+            rows.append(ids.recode(own))
             if spans:
-                kept_spans.append(places[codes[start:][ids.values] >= 0])
-        return Tokens(words, Ragged.concatenate(rows), np.vstack(kept_spans))
+                origins = np.repeat(bounds[section] - bounds[section.start], ids.lengths)
+                kept_spans.append((places - origins[:, None])[own[ids.values] >= 0])
+        return Tokens(words, Ragged.concatenate(rows), np.concatenate(kept_spans, dtype=np.int32))
 
-    def blanked(self, text: str) -> str:
-        """`text` at the same length, with spaces for whatever is dropped before it is split."""
+    def blanked(self, text: str, addresses: bool = True) -> str:
+        """`text` at the same length, with spaces for whatever is dropped before it is split.
+
+        It is quicker if it need not look for `addresses`.
+        """
+        keep_addresses = self.keep_addresses or not addresses
         if not self.keep_scripts:
             text = blank_scripts(text)
         if not self.strip_replies:
-            return blank_markup(text, keep_addresses=self.keep_addresses)
-        return blank_replies(blank_markup(break_lines(text), keep_addresses=self.keep_addresses))
+            return blank_markup(text, keep_addresses=keep_addresses)
+        return blank_replies(blank_markup(break_lines(text), keep_addresses=keep_addresses))
 
-    def _scan(self, texts: Sequence[str]) -> tuple[str, Ragged, np.ndarray]:
-        lines, ids, spans = scan(list(map(self.blanked, texts)), self.keep_symbols)
-        return fold(lines), ids, spans
+    def _scan(self, texts: Sequence[str], bounds: np.ndarray) -> Scan:
+        """The lines come folded. ASCII ones are apart, since they take a fraction of the time."""
+        rows = Ragged(code_points("".join(texts), STRIDE), bounds[: len(texts) + 1] - bounds[0])
+        signs = signs_of_markup(rows) & (HYPERTEXT | WEB_ADDRESS * (not self.keep_addresses))
+        if marked := np.flatnonzero(signs | self.strip_replies).tolist():
+            addresses = (signs[marked] & WEB_ADDRESS).tolist()
+            blanked = map(self.blanked, map(texts.__getitem__, marked), addresses)
+            rows.put(marked, code_points("".join(blanked)))
+        found = scan(rows, self.keep_symbols)
+        return found._replace(lines=(fold(found.lines[0]), fold(found.lines[1])))
 
 
 def fold(text: str) -> str:

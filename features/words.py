@@ -12,6 +12,13 @@ from docsort.features.kernels.native import kernel
 from docsort.features.kernels.ragged import Ragged, offsets_of
 
 
+def _are_punctuation(codes: np.ndarray) -> np.ndarray:
+    return np.array([not c.isalnum() and unicodedata.category(c) != "So" for c in map(chr, codes)])
+
+
+_ASCII_PUNCTUATION = _are_punctuation(np.arange(128))
+
+
 @dataclass(frozen=True)
 class Words:
     """Each row of `codes` is a word with a space at each end. Words are equal if `keys` are."""
@@ -32,11 +39,12 @@ class Words:
         """Each word is followed by a newline."""
         codes = code_points(" " + lines.replace("\n", "\n "))
         ends = np.flatnonzero(codes == ord("\n"))
-        return cls._hashed(np.where(codes == ord("\n"), ord(" "), codes), np.append(0, ends + 1))
+        codes[ends] = ord(" ")
+        return cls._hashed(codes, np.concatenate([[0], ends + 1]))
 
     @classmethod
     def _hashed(cls, codes: np.ndarray, offsets: np.ndarray) -> "Words":
-        codes = codes[: offsets[-1]].astype(np.int32)
+        codes = codes[: offsets[-1]].view(np.int32)
         return cls(Ragged(codes, offsets), _keys(codes, offsets))
 
     @property
@@ -45,9 +53,12 @@ class Words:
 
     def punctuation(self) -> np.ndarray:
         """Which are symbols, other than emoji."""
-        initials, which = np.unique(self.initials, return_inverse=True)
-        marks = [not c.isalnum() and unicodedata.category(c) != "So" for c in map(chr, initials)]
-        return np.array(marks, bool)[which]
+        initials = self.initials
+        found = _ASCII_PUNCTUATION.take(initials, mode="clip")
+        if len(others := np.flatnonzero(initials >= len(_ASCII_PUNCTUATION))):
+            distinct, which = np.unique(initials[others], return_inverse=True)
+            found[others] = _are_punctuation(distinct)[which]
+        return found
 
     def take(self, rows: np.ndarray) -> "Words":
         return Words(self.codes.take(rows), self.keys[rows])
@@ -57,8 +68,9 @@ class Words:
         return [text[start + 1 : stop - 1] for start, stop in pairwise(self.codes.offsets.tolist())]
 
 
-def code_points(text: str) -> np.ndarray:
-    return np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+def code_points(text: str, spare: int = 1) -> np.ndarray:
+    """With `spare` zeros after them."""
+    return np.array([text], f"U{len(text) + spare}").view(np.uint32)
 
 
 @kernel
@@ -66,7 +78,7 @@ def _keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     keys = np.empty(len(offsets) - 1, np.uint64)
     for row in range(len(keys)):
         key = np.uint64(0)
-        for code in codes[offsets[row] : offsets[row + 1]]:
-            key = extend_key(key, code)
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            key = extend_key(key, codes[at])
         keys[row] = max(key, np.uint64(1))
     return keys

@@ -20,12 +20,9 @@ class Lexicon:
         return documents.cached(self, lambda: self.coverage_of(documents.tokens(self.tokenizer)))
 
     def coverage_of(self, tokens: Tokens) -> np.ndarray:
-        def count(flags: np.ndarray) -> np.ndarray:
-            return tokens.ids.recode(flags.astype(np.int32) - 1).lengths
-
         words = ~tokens.spellings.punctuation()
-        held = count(words & self.vocabulary.knows(tokens.spellings))
-        return (held / np.maximum(count(words), 1)).astype(np.float32)
+        held = tokens.ids.count(words & self.vocabulary.knows(tokens.spellings))
+        return (held / np.maximum(tokens.ids.count(words), 1)).astype(np.float32)
 
     def to_json(self) -> dict[str, Any]:
         return {"tokenizer": asdict(self.tokenizer), "vocabulary": self.vocabulary.words}

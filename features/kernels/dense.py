@@ -11,9 +11,8 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
+from docsort.features.kernels.lanes import LANES
 from docsort.features.kernels.native import (
-    aligned,
-    has_feature,
     in_parallel,
     intrinsic,
     kernel,
@@ -21,32 +20,39 @@ from docsort.features.kernels.native import (
     threads_for,
 )
 
-# A tile of sums that fills the vector registers.
-_TALL = 6
-_WIDE = 64 if has_feature("avx512f") else 16
+_TALL = 6  # A tile of this many vectors of sums fills the registers.
 _BLOCK = 16 * _TALL  # Rows that stay in the cache while every panel passes.
+_LINE = 16  # Floats in a cache line.
 _WORTH_A_THREAD = 1 << 25  # Multiplications.
 
 
-@kernel
 def panels_of(right: np.ndarray) -> np.ndarray:
     """The right-hand matrix in strips of columns, with zeros to fill the last.
 
-    (depth, width) gives (strips, depth, WIDE).
+    (depth, width) gives (strips, depth, LANES).
     """
     depth, width = right.shape
-    panels = np.zeros((-(-width // _WIDE), depth, _WIDE), np.float32)
-    for panel in range(len(panels)):
-        for k in range(depth):
-            for i in range(min(_WIDE, width - panel * _WIDE)):
-                panels[panel, k, i] = right[k, panel * _WIDE + i]
+    strips = -(-width // LANES)
+    panels = empty_rows(strips * depth, LANES).reshape(strips, depth, LANES)
+    panels[-1] = 0
+    for strip, panel in enumerate(panels):
+        columns = right[:, strip * LANES : (strip + 1) * LANES]
+        panel[:, : columns.shape[1]] = columns
     return panels
 
 
+def empty_rows(rows: int, width: int) -> np.ndarray:
+    """A float32 matrix that starts a cache line, and past whose end a vector can be loaded."""
+    room = np.empty(rows * width + LANES + _LINE, np.float32)
+    return room[-room.ctypes.data // 4 % _LINE :][: rows * width].reshape(rows, width)
+
+
 def empty_product(rows: int, panels: np.ndarray) -> np.ndarray:
-    """Room for `multiply`, which also writes the columns that fill the last strip."""
-    width = len(panels) * panels.shape[2]
-    return aligned(np.empty(rows * width + 16, np.float32), rows * width).reshape(rows, width)
+    """Room for `multiply`, which also writes the columns that fill the last strip.
+
+    A row is an odd number of cache lines, so that one column can use every set of the cache.
+    """
+    return empty_rows(rows, len(panels) * LANES | _LINE)
 
 
 def multiply(
@@ -62,17 +68,18 @@ def multiply(
     )
 
 
-def dense_times_dense(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    panels, rows = panels_of(right), np.arange(len(left), dtype=np.int32)
+def dense_times_panels(left: np.ndarray, panels: np.ndarray) -> np.ndarray:
+    """left @ right, for `panels_of(right)`, and then some spare columns."""
+    rows = np.arange(len(left), dtype=np.int32)
     multiply(left, rows, panels, out := empty_product(len(left), panels), rows)
-    return out[:, : right.shape[1]]
+    return out
 
 
 @kernel
 def _multiply(
     left: np.ndarray, rows: np.ndarray, panels: np.ndarray, out: np.ndarray, places: np.ndarray
 ) -> None:
-    """`left` is (any, depth) and `out` (any, strips * WIDE). The last tile repeats its last row."""
+    """`left` is (any, depth) and `out` (any, strips * LANES). A short tile repeats its last row."""
     sources, targets = np.empty(_TALL, np.int64), np.empty(_TALL, np.int64)
     for block in range(0, len(rows), _BLOCK):
         for panel in range(len(panels)):
@@ -80,20 +87,20 @@ def _multiply(
                 for i in range(_TALL):
                     at = min(first + i, len(rows) - 1)
                     sources[i] = rows[at] * left.shape[1]
-                    targets[i] = places[at] * out.shape[1] + panel * _WIDE
+                    targets[i] = places[at] * out.shape[1] + panel * LANES
                 _tile(left, sources, panels[panel], out, targets)
 
 
 @intrinsic
 def _tile(_: Any, left: Any, sources: Any, panel: Any, out: Any, targets: Any) -> Any:
-    """For each i: out.flat[targets[i] :][:WIDE] = left.flat[sources[i] :][:depth] @ panel."""
+    """For each i: out.flat[targets[i] :][:LANES] = left.flat[sources[i] :][:depth] @ panel."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, sources, panel, out, targets = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args, arguments, strict=True)
         )
-        vector, index = ir.VectorType(ir.FloatType(), _WIDE), ir.IntType(32)
+        vector, index = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
 
         def starts(array: Any, offsets: Any) -> list[Any]:
             places = (builder.load(builder.gep(offsets.data, [index(i)])) for i in range(_TALL))
@@ -105,7 +112,7 @@ def _tile(_: Any, left: Any, sources: Any, panel: Any, out: Any, targets: Any) -
         with cgutils.for_range(builder, builder.extract_value(panel.shape, 0)) as loop:
             strip = builder.load(builder.gep(strips, [loop.index]), align=4)
             for row, total in zip(rows, sums, strict=True):
-                factors = spread(builder, builder.load(builder.gep(row, [loop.index])), _WIDE)
+                factors = spread(builder, builder.load(builder.gep(row, [loop.index])), LANES)
                 builder.store(
                     builder.fadd(builder.load(total), builder.fmul(factors, strip)), total
                 )

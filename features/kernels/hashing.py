@@ -7,6 +7,7 @@ from docsort.features.kernels.native import aligned, inlined, kernel, prefetch
 # Odd and with well-spread bits (2^64 over the golden ratio): multiplying by it loses nothing.
 SPREAD = np.uint64(0x9E3779B97F4A7C15)
 _LOOK_AHEAD = 48
+_FIRST_BITS = 17  # Half a megabyte of slots.
 _BUCKET = 4  # Rows in a cache line.
 
 
@@ -62,24 +63,48 @@ def _fill(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return table
 
 
-@kernel
 def number_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each key's number in order of first appearance, and where each number first appears."""
+    """Each hash's number in order of first appearance, and where each number first appears."""
     numbers, firsts = np.empty(len(keys), np.int32), np.empty(len(keys), np.int64)
-    done = distinct = 0
-    rows = 1 << 17 if len(keys) > 1 << 14 else 1 << 9
+    seen, done, distinct = np.empty(len(keys) + 1, np.uint64), 0, 0
+    bits = min(len(keys).bit_length() + 2, _FIRST_BITS)
     while done < len(keys):
-        table = _fill(np.zeros((rows, 2), np.uint64), keys[firsts[:distinct]])
-        while done < len(keys) and 2 * distinct < rows:
-            _look_ahead(table, keys, done)
-            slot = np.uint64(_find_slot(table, keys[done]))
-            if table[slot, 0] == 0:
-                table[slot, 0], table[slot, 1], firsts[distinct] = keys[done], distinct + 1, done
-                distinct += 1
-            numbers[done] = np.int64(table[slot, 1]) - 1
-            done += 1
-        rows *= 4
+        slots = np.zeros(1 << bits, np.uint32)
+        done, distinct = _number(keys, done, distinct, slots, 64 - bits, seen, numbers, firsts)
+        bits += 2
     return numbers, firsts[:distinct]
+
+
+@kernel
+def _number(
+    keys: np.ndarray,
+    done: int,
+    distinct: int,
+    slots: np.ndarray,
+    shift: int,
+    seen: np.ndarray,
+    numbers: np.ndarray,
+    firsts: np.ndarray,
+) -> tuple[int, int]:
+    """Go on from `done` keys until the empty table `slots` is half full of numbers plus one.
+
+    Common words come early, so nearly every search ends at its first slot.
+    """
+    mask, earlier, distinct = np.uint64(len(slots) - 1), distinct, 0
+    for step in range(done - earlier, len(keys)):
+        if 2 * distinct >= len(slots):
+            return step, distinct
+        at = np.uint64(firsts[distinct] if step < done else step)  # The known ones go in first.
+        key = keys[at]
+        slot = key * SPREAD >> np.uint64(shift)
+        while slots[slot] and seen[slots[slot]] != key:
+            slot = (slot + np.uint64(1)) & mask
+        if not slots[slot]:
+            firsts[distinct] = at
+            distinct += 1
+            slots[slot], seen[distinct] = distinct, key
+        numbers[at] = slots[slot] - 1
+    return len(keys), distinct
 
 
 @kernel

@@ -1,5 +1,6 @@
 """Rows of unequal length in two flat arrays."""
 
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -41,18 +42,33 @@ class Ragged:
     def take(self, rows: np.ndarray) -> "Ragged":
         starts = self.offsets[rows]
         offsets = offsets_of(self.offsets[rows + 1] - starts)
-        return Ragged(_take(self.values, starts, offsets), offsets)
+        _take(self.values, starts, offsets, taken := np.empty(offsets[-1], self.values.dtype))
+        return Ragged(taken, offsets)
+
+    def put(self, rows: list[int], values: np.ndarray) -> None:
+        """Overwrite `rows` with `values`, which holds them end to end."""
+        done = 0
+        for start, stop in self.offsets[np.add.outer(rows, (0, 1))].tolist():
+            self.values[start:stop] = values[done : done + stop - start]
+            done += stop - start
 
     def recode(self, codes: np.ndarray) -> "Ragged":
         """Replace each value `v` by `codes[v]`, and leave out those whose code is negative."""
-        return Ragged(*_recode(self.values, self.offsets, codes))
+        kept, offsets = np.empty(len(self.values), np.int32), np.zeros(len(self.offsets), np.int64)
+        _recode(self.values, self.offsets, codes, kept, offsets)
+        return Ragged(kept[: offsets[-1]], offsets)
 
     def without_negatives(self) -> "Ragged":
-        return Ragged(*_recode(self.values, self.offsets, None))
+        return self.recode(np.empty(0, np.int32))
 
     def having(self, flags: np.ndarray) -> np.ndarray:
         """For each row, whether `flags[v]` is set for any of its values `v`."""
-        return _having(self.values, self.offsets, flags)
+        return self.count(flags, most=1) > 0
+
+    def count(self, flags: np.ndarray, most: int = sys.maxsize) -> np.ndarray:
+        """For each row, for how many of its values `v` `flags[v]` is set, up to `most`."""
+        _count(self.values, self.offsets, flags, most, counts := np.empty(len(self), np.int64))
+        return counts
 
 
 def offsets_of(lengths: np.ndarray | Iterable[int]) -> np.ndarray:
@@ -77,36 +93,38 @@ def sections_of_size(offsets: np.ndarray, size: int) -> list[tuple[int, int]]:
 
 
 @kernel
-def _take(values: np.ndarray, starts: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    taken = np.empty(offsets[-1], values.dtype)
+def _take(values: np.ndarray, starts: np.ndarray, offsets: np.ndarray, taken: np.ndarray) -> None:
     for row in range(len(starts)):
-        for step in range(offsets[row + 1] - offsets[row]):
-            taken[offsets[row] + step] = values[starts[row] + step]
-    return taken
+        at, source = np.uint64(offsets[row]), np.uint64(starts[row])
+        while at < np.uint64(offsets[row + 1]):
+            taken[at] = values[source]
+            at, source = at + np.uint64(1), source + np.uint64(1)
 
 
 @kernel
 def _recode(
-    values: np.ndarray, offsets: np.ndarray, codes: np.ndarray | None
-) -> tuple[np.ndarray, np.ndarray]:
-    kept = np.empty(len(values), np.int32)
-    kept_offsets = np.zeros(len(offsets), np.int64)
-    size = 0
+    values: np.ndarray,
+    offsets: np.ndarray,
+    codes: np.ndarray,
+    kept: np.ndarray,
+    kept_offsets: np.ndarray,
+) -> None:
+    """With no `codes`, each value is its own."""
+    size = np.uint64(0)
     for row in range(len(offsets) - 1):
-        for position in range(offsets[row], offsets[row + 1]):
-            code = values[position] if codes is None else codes[values[position]]
-            kept[size] = code
-            size += code >= 0
+        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            kept[size] = code = codes[np.uint32(values[at])] if len(codes) else values[at]
+            size += np.uint64(code >= 0)
         kept_offsets[row + 1] = size
-    return kept[:size], kept_offsets
 
 
 @kernel
-def _having(values: np.ndarray, offsets: np.ndarray, flags: np.ndarray) -> np.ndarray:
-    found = np.zeros(len(offsets) - 1, np.bool_)
-    for row in range(len(found)):
-        for position in range(offsets[row], offsets[row + 1]):
-            if flags[values[position]]:
-                found[row] = True
-                break
-    return found
+def _count(
+    values: np.ndarray, offsets: np.ndarray, flags: np.ndarray, most: int, counts: np.ndarray
+) -> None:
+    for row in range(len(counts)):
+        at, count = np.uint64(offsets[row]), 0
+        while at < np.uint64(offsets[row + 1]) and count < most:
+            count += flags[np.uint32(values[at])]
+            at += np.uint64(1)
+        counts[row] = count

@@ -48,15 +48,19 @@ class Architecture:
         levels = range(self.windows[0] + 1)
         return np.array([self.filters * sum(h > k for h in self.windows) for k in levels], np.int64)
 
+    @cached_property
+    def level_starts(self) -> np.ndarray:
+        """The first kernel row of each level."""
+        return np.cumsum(self.widths) - self.widths
+
     @property
     def channel_names(self) -> list[str]:
         return [f"channel_{i}" for i in range(self.channels)]
 
     def kernel_rows(self, window: int) -> np.ndarray:
         """The kernel rows of one convolution, as (taps from left to right, filters)."""
-        level_starts = np.cumsum(self.widths) - self.widths
         filters = self.windows.index(window) * self.filters + np.arange(self.filters)
-        return level_starts[:window][::-1, None] + filters
+        return self.level_starts[:window][::-1, None] + filters
 
     def shapes(self, words: int, classes: int) -> dict[str, list[tuple[int, ...]]]:
         """The shapes of the network's packed weights."""

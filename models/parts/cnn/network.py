@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from docsort.features.kernels.dense import dense_times_dense, empty_product, multiply, panels_of
+from docsort.features.kernels.dense import dense_times_panels, empty_product, multiply, panels_of
 from docsort.features.kernels.ragged import Ragged
 from docsort.models.parts.base import Weights
 from docsort.models.parts.cnn.architecture import Architecture
@@ -24,6 +24,11 @@ class Network:
         """Made when first needed: training averages many networks that never score a text."""
         channels = (self.weights[name] for name in self.architecture.channel_names)
         return [_Table(embedding, kernel) for embedding, kernel, _ in channels]
+
+    @cached_property
+    def _panels(self) -> dict[str, np.ndarray]:
+        dense = self.weights.keys() - self.architecture.channel_names
+        return {name: panels_of(self.weights[name][0]) for name in dense}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Network, (self.architecture, self.weights)
@@ -50,12 +55,11 @@ class Network:
         ]
         pooled, ends = map(np.hstack, zip(*channels, strict=True)) if channels[1:] else channels[0]
         tanh = self.architecture.activation == "tanh"
-        return np.tanh(pooled) if tanh else np.maximum(pooled, 0), ends
+        return np.tanh(pooled, pooled) if tanh else np.maximum(pooled, 0, out=pooled), ends
 
     def head(self, features: np.ndarray) -> np.ndarray:
-        kernel, bias = self.weights["logits"]
         last = self._hidden(features) if self.architecture.hidden else features
-        return dense_times_dense(last, kernel) + bias
+        return self._dense("logits", last)
 
     def feature_gradients(self, features: np.ndarray, directions: np.ndarray) -> np.ndarray:
         """What a unit of each feature adds to `logits · direction`, for each document.
@@ -69,8 +73,11 @@ class Network:
         return gated @ self.weights["hidden"][0].T / _lengths(features)
 
     def _hidden(self, features: np.ndarray) -> np.ndarray:
-        kernel, bias = self.weights["hidden"]
-        return np.maximum(dense_times_dense(features / _lengths(features), kernel) + bias, 0)
+        return np.maximum(self._dense("hidden", features / _lengths(features)), 0)
+
+    def _dense(self, layer: str, inputs: np.ndarray) -> np.ndarray:
+        bias = self.weights[layer][1]
+        return dense_times_panels(inputs, self._panels[layer])[:, : len(bias)] + bias
 
 
 def _lengths(features: np.ndarray) -> np.ndarray:
@@ -88,7 +95,7 @@ class _Table:
 
     def holding(self, ids: np.ndarray) -> np.ndarray:
         """The table, in which at least the rows `ids` are filled."""
-        if len(wanted := ids[self._missing[ids]]):
+        if len(wanted := ids[self._missing.take(ids)]):
             with self._lock:
                 words = np.unique(wanted[self._missing[wanted]])
                 multiply(self._embedding, words, self._panels, self._rows, words)

@@ -8,6 +8,7 @@ import keras
 import numpy as np
 import tensorflow as tf
 
+from docsort.features.kernels.dense import empty_rows
 from docsort.features.kernels.ragged import Ragged
 from docsort.models.parts.cnn.architecture import Architecture
 from docsort.models.parts.cnn.fast.channel_optimizer import ChannelOptimizer
@@ -71,7 +72,9 @@ def _differentiable(
     architecture: Architecture, ids: tf.Tensor, offsets: tf.Tensor
 ) -> Callable[..., Any]:
     def outputs(table: np.ndarray, bias: np.ndarray, ids: np.ndarray, offsets: np.ndarray) -> Any:
-        return pool(architecture, table, Ragged(ids, offsets), bias)
+        rows = empty_rows(*table.shape)
+        rows[:] = table
+        return pool(architecture, rows, Ragged(ids, offsets), bias)
 
     def gradients(
         upstream: np.ndarray,

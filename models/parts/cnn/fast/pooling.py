@@ -6,12 +6,14 @@ once (`table = vectors @ kernel.T`) and the rest is look-ups, additions and maxi
 
 import numpy as np
 
-from docsort.features.kernels.native import aligned, in_parallel, kernel, prefetch, threads_for
+from docsort.features.kernels.lanes import LANES, add, filled, load, store, where_greater
+from docsort.features.kernels.native import in_parallel, kernel, prefetch, threads_for
 from docsort.features.kernels.ragged import Ragged, even_sections
 from docsort.features.kernels.sparse import SparseRows
 from docsort.models.parts.cnn.architecture import Architecture
 
 _WORTH_A_THREAD = 1 << 21  # Additions.
+_LOOK_AHEAD = 64  # Words.
 _NEGLIGIBLE = 1e-12  # Smaller gradients move no weight, and their squares are slow denormals.
 
 
@@ -20,20 +22,23 @@ def pool(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each filter's largest response plus bias, and where that window ends: (documents, filters).
 
-    `ids` index `table`. An empty document gives 0, and -1 for the end.
+    `ids` index `table`, which is from `empty_rows`. An empty document gives 0, and -1 for the end.
     """
-    pooled = np.zeros((len(ids), len(bias)), np.float32)
-    ends = np.full(pooled.shape, -1, np.int32)
-    widths, wide = architecture.widths, architecture.wide
+    shape, filters = architecture, len(bias)
+    # The spare lanes of a vector fall on the filters that come next, or else in a margin.
+    width = filters + -shape.filters % LANES
+    pooled, ends = np.empty((len(ids), width), np.float32), np.empty((len(ids), width), np.int32)
+    settings = np.array(shape.windows), shape.filters, shape.level_starts, shape.wide
+    bias = np.concatenate([bias, np.zeros(LANES, np.float32)])
 
     def run(section: tuple[int, int]) -> None:
         rows = slice(*section)
-        offsets = ids.offsets[rows.start :]
-        _pool(table, ids.values, offsets, widths, wide, bias, pooled[rows], ends[rows])
+        offsets = ids.offsets[rows.start : rows.stop + 1]
+        _pool(table, ids.values, offsets, *settings, bias, pooled[rows], ends[rows])
 
     threads = threads_for(len(ids.values) * table.shape[1], _WORTH_A_THREAD)
     in_parallel(run, even_sections(ids.offsets, threads))
-    return pooled, ends
+    return np.ascontiguousarray(pooled[:, :filters]), np.ascontiguousarray(ends[:, :filters])
 
 
 def table_gradient(
@@ -54,49 +59,47 @@ def _pool(
     table: np.ndarray,
     ids: np.ndarray,
     offsets: np.ndarray,
-    widths: np.ndarray,
+    windows: np.ndarray,
+    filters: int,
+    level_starts: np.ndarray,
     wide: bool,
     bias: np.ndarray,
     pooled: np.ndarray,
     ends: np.ndarray,
 ) -> None:
-    """Reads each word's row once: `sums[k]` carries the windows that end k words from now.
+    """Takes a vector of filters through every document, so that common words stay in the cache.
 
-    `table` is (words, columns), `bias` (filters,), and `pooled` and `ends` (documents, filters).
+    `table` is (words, columns), and `pooled` and `ends` are (documents, filters and a margin).
     """
-    levels, columns = len(widths) - 1, table.shape[1]
-    size = (levels + 1) * widths[0]
-    sums = aligned(np.empty(size + 16, np.float32), size).reshape(levels + 1, widths[0])
-    nothing = np.zeros(columns, np.float32)
-    for document in range(len(pooled)):
-        first, length = offsets[document], offsets[document + 1] - offsets[document]
-        if length == 0:
-            continue
-        sums[:] = 0
-        pooled[document] = -np.inf
-        for end in range(length + levels - 1 if wide else max(length, levels)):
-            row = table[ids[first + end]] if end < length else nothing
-            coming = ids[min(first + end + 2, len(ids) - 1)] * np.int64(columns)
-            start = 0
-            for level in range(levels):
-                stop = start + widths[level]
-                for line in range(start, stop, 16):
-                    prefetch(table, coming + line)
-                new, old, terms = sums[level], sums[level + 1], row[start:stop]
-                for i in range(len(terms)):
-                    new[i] = old[i] + terms[i]
-                start = stop
-            # The filters for which a window may end here. A narrow window runs past the last word
-            # only in a document that is shorter than the window.
-            low = 0 if wide else widths[min(end + 1, levels)]
-            high = widths[0 if end < length else end - length + 1 if wide else end]
-            response = sums[0, low:high]
-            best, where = pooled[document, low:high], ends[document, low:high]
-            for i in range(len(response)):
-                better = response[i] > best[i]
-                where[i] += (np.int32(end) - where[i]) * np.int32(better)
-                best[i] = max(response[i], best[i])
-        pooled[document] += bias
+    stride, start, stop = table.shape[1], offsets[0], offsets[-1]
+    ahead, zeros = min(_LOOK_AHEAD, stop - start), filled(np.float32(0))
+    for group in range(len(windows)):
+        window = windows[group]
+        for unit in range(group * filters, (group + 1) * filters, LANES):
+            for document in range(len(pooled)):
+                first, length = offsets[document], offsets[document + 1] - offsets[document]
+                best, where = filled(np.float32(-np.inf)), filled(np.int32(-1))
+                # A narrow window runs past the last word only in a document that is shorter.
+                last = length + window - 1 if wide else max(length, window)
+                for end in range(last if length else 0):
+                    coming, column = first + min(end, length - 1) + ahead, unit
+                    if coming >= stop:
+                        coming, column = coming - (stop - start), unit + LANES
+                    column += ids[np.uint64(coming)] * stride
+                    total = zeros
+                    for level in range(window - 1, -1, -1):
+                        level_start = level_starts[np.uint64(level)]
+                        for line in range(0, LANES, 16):
+                            prefetch(table, column + level_start + line)
+                        if np.uint64(end - level) < np.uint64(length):
+                            row = ids[np.uint64(first + end - level)] * stride
+                            total = add(total, load(table, row + level_start + unit))
+                    if wide or end >= window - 1:
+                        where = where_greater(total, best, filled(np.int32(end)), where)
+                        best = where_greater(total, best, total, best)
+                place = document * pooled.shape[1] + unit
+                store(pooled, place, add(best, load(bias, unit)) if length else zeros)
+                store(ends, place, where)
 
 
 @kernel
