@@ -36,7 +36,9 @@ def run_server(app: ASGIApp, listener: socket.socket, hosts: Collection[str] = (
     """
     if ip_address(listener.getsockname()[0]).is_loopback:
         app = Guard(app, hosts)
-    config = uvicorn.Config(app, http=_TimedProtocol, ws="none", log_level="warning")
+    config = uvicorn.Config(
+        app, http=_TimedProtocol, ws="none", log_level="warning", access_log=False
+    )
     server = uvicorn.Server(config)
     with ThreadPoolExecutor(1) as thread:  # In the main thread, uvicorn would take the signals.
         try:

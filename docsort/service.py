@@ -5,13 +5,14 @@ from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from importlib.metadata import version
-from typing import Annotated, Any
+from typing import Annotated, Any, NamedTuple
 
 from fastapi import FastAPI, File, Request, Response, UploadFile
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import StreamingResponse
 
 from docsort import schemas
+from docsort.batching import MAX_CHARACTERS, Batcher, size_of
 from docsort.bodies import BodyLimits
 from docsort.common.errors import InputError
 from docsort.data.extract.document import Document
@@ -39,6 +40,18 @@ _ADVICE = (
 Rows = list[dict[str, Any]]
 
 
+class _Options(NamedTuple):
+    """Requests that agree in these can share a batch."""
+
+    top: int
+    min_confidence: float | None
+    max_novelty: float | None
+
+    @classmethod
+    def of(cls, request: schemas.PredictOptions) -> "_Options":
+        return cls(request.top, request.min_confidence, request.max_novelty)
+
+
 def create_app(classifier: Classifier) -> FastAPI:
     """The classifier's limits apply to requests that give none."""
     app = FastAPI(title="docsort", version=version("docsort"), redoc_url=None)
@@ -64,9 +77,15 @@ def create_app(classifier: Classifier) -> FastAPI:
             return Response(first, media_type=_JSON)
         return StreamingResponse(joined(first), media_type=_JSON)
 
-    def predictions(options: schemas.PredictOptions, texts: list[str]) -> Rows:
+    def predictions(options: _Options, texts: list[str]) -> Rows:
         limited = classifier.limited(options.min_confidence, options.max_novelty)
         return prediction_rows(limited, texts, options.top)
+
+    @Batcher
+    async def batched(options: _Options, texts: list[str]) -> Rows:
+        if _is_quick(classifier):
+            return predictions(options, texts)
+        return await asyncio.wrap_future(workers.submit(predictions, options, texts))
 
     def explanations(options: schemas.ExplainOptions, texts: list[str]) -> Rows:
         return explain(classifier, texts, options.label, options.top)
@@ -74,7 +93,10 @@ def create_app(classifier: Classifier) -> FastAPI:
     @app.post("/predict", response_model=list[schemas.Prediction])
     async def predict_texts(request: schemas.PredictRequest) -> Response:
         """A row for each text, in order."""
-        return await answer(partial(predictions, request), request.texts, _batch_size(request.top))
+        options, texts, size = _Options.of(request), request.texts, _batch_size(request.top)
+        if len(texts) <= size and size_of(texts) <= MAX_CHARACTERS:
+            return _json(await batched(options, texts))
+        return await answer(partial(predictions, options), texts, size)
 
     @app.post("/explain")
     async def explain_texts(request: schemas.ExplainRequest) -> Response:
@@ -84,7 +106,7 @@ def create_app(classifier: Classifier) -> FastAPI:
     @app.post("/predict/files", response_model=list[schemas.FilePrediction])
     async def predict_files(request: Annotated[schemas.PredictUpload, File()]) -> Response:
         """A row for each document, and for each message of a mailbox."""
-        rows = partial(_file_rows, partial(predictions, request))
+        rows = partial(_file_rows, partial(predictions, _Options.of(request)))
         return await answer(rows, await asyncio.to_thread(_documents, request.file), 1)
 
     @app.post("/explain/files")
@@ -112,6 +134,11 @@ def create_app(classifier: Classifier) -> FastAPI:
         return _json({"detail": "Out of memory. Send less text, or try again later."}, 503)
 
     return app
+
+
+def _is_quick(classifier: Classifier) -> bool:
+    """Whether a short batch takes no longer than threads would spend on passing the GIL."""
+    return not any(part.costly for part in classifier.parts)
 
 
 def _body_limit(path: str) -> int:
