@@ -17,24 +17,24 @@ TAG = re.compile(
 ENTITY = re.compile(r"&(?:#[0-9]{1,7}|#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,30});")
 ADDRESS = re.compile(r"\b(?i:https?://|ftp://|www\.)[!#-;=?-~]++")
 # What a page never shows: each opening, and its closing.
-_HIDDEN = [
+HIDDEN_ENDS = [
     (r"<(?i:script)(?:\s[^<>]*+)?>", r"</(?i:script)\s*+>"),
     (r"<(?i:style)(?:\s[^<>]*+)?>", r"</(?i:style)\s*+>"),
     ("<!--", "-->"),
     ("<!(?i:doctype) ", ">"),
 ]
-HIDDEN = [re.compile(rf"{opening}(?s:.*?){closing}") for opening, closing in _HIDDEN]
-_UP_TO_LAST = [re.compile(rf"(?s:.*){closing}") for _, closing in _HIDDEN]
+HIDDEN = [re.compile(rf"{opening}(?s:.*?){closing}") for opening, closing in HIDDEN_ENDS]
+_UP_TO_LAST = [re.compile(rf"(?s:.*){closing}") for _, closing in HIDDEN_ENDS]
 _MAY_HIDE = re.compile("<(?i:script|style|!)")
-_BREAK = re.compile(r"</?(?i:br|p|div|tr|li|blockquote)\b[^<>]*+>")
-_SOFT_HYPHEN = "\u00ad"  # The tokeniser reads through it, so "caf&eacute;s" stays one word.
+BREAK = re.compile(r"</?(?i:br|p|div|tr|li|blockquote)\b[^<>]*+>")
+SOFT_HYPHEN = "\u00ad"  # The tokeniser reads through it, so "caf&eacute;s" stays one word.
 
 
 def blank_markup(text: str, *, keep_addresses: bool) -> str:
     """`text` at the same length, with HTML tags blanked and entities decoded."""
     if "<" in text:
         text = TAG.sub(blank, text)
-    if not keep_addresses and ("://" in text or "www." in text.lower()):
+    if not keep_addresses:
         text = ADDRESS.sub(blank, text)
     if "&" in text:
         text = ENTITY.sub(_decode, text)
@@ -52,7 +52,7 @@ def blank_scripts(text: str) -> str:
 
 def break_lines(text: str) -> str:
     """`text` at the same length, with a line's end for each tag that stands for one."""
-    return _BREAK.sub(lambda match: "\n".rjust(len(match[0])), text)
+    return BREAK.sub(lambda match: "\n".rjust(len(match[0])), text)
 
 
 def blank(match: re.Match[str]) -> str:
@@ -60,4 +60,4 @@ def blank(match: re.Match[str]) -> str:
 
 
 def _decode(match: re.Match[str]) -> str:
-    return html.unescape(match[0]).ljust(len(match[0]), _SOFT_HYPHEN)
+    return html.unescape(match[0]).ljust(len(match[0]), SOFT_HYPHEN)

@@ -14,12 +14,12 @@ _WROTE = (
     r"(?:on|am|le|el|il|op|em)\ (?:[^\n]{1,150}?\n)??[^\n]{0,150}?"
     r"\b(?:wrote|schrieb|a\ écrit|escribió|ha\ scritto|schreef|escreveu)\b[^\n:]{0,100}+:"
 )
-_QUOTED = re.compile(
+QUOTED = re.compile(
     rf"(?:{_START}(?:{_WROTE}|[^\n]{{1,150}}\ (?:wrote|writes):)\s*)?{_START}>(?![=<])[^\n]*+",
     _FLAGS,
 )
 # What comes before an earlier message whose lines are not marked.
-_EARLIER = re.compile(
+EARLIER = re.compile(
     rf"""
     (?<!-)-{{2,}}+\ ?(?:original\ message|ursprüngliche\ nachricht|message\ d.origine
         |mensaje\ original|messaggio\ originale|oorspronkelijk\ bericht|mensagem\ original)\ ?--+
@@ -31,9 +31,9 @@ _EARLIER = re.compile(
     """,
     _FLAGS | re.VERBOSE,
 )
-_FORWARD = re.compile(r"\s*+(?:fwd?|wg|tr|rv)\ ?:", _FLAGS)
-_FORWARDED = re.compile(r"forwarded\ message\W{0,40}\Z", _FLAGS)
-_SIGNATURE = re.compile(
+FORWARD = re.compile(r"\s*+(?:fwd?|wg|tr|rv)\ ?:", _FLAGS)
+FORWARDED = re.compile(r"forwarded\ message\W{0,40}\Z", _FLAGS)
+SIGNATURE = re.compile(
     rf"""
     ^--{_END}
     | {_START}confidentiality\ notice
@@ -41,14 +41,14 @@ _SIGNATURE = re.compile(
     """,
     _FLAGS | re.VERBOSE,
 )
-_DEVICE = re.compile(
+DEVICE = re.compile(
     rf"(?-i:Sent\ from\ (?:my|Outlook|Yahoo|Mail)|Get\ Outlook\ for)\ [\w ]{{1,30}}+\.?{_END}",
     _FLAGS,
 )
 # A closing counts only above a name and a few details, none of which reads as a sentence.
 _NAME = r"(?-i:(?![^\n]*?\ [a-z]{4}))[^\n]{1,60}+$"
 _DETAIL = r"(?-i:(?![^\n]*?\b[a-z']++\ [a-z']++\ [a-z']++))[^\n]{1,100}+$"
-_CLOSING = re.compile(
+CLOSING = re.compile(
     rf"""
     {_START}(?:(?:with\ )?(?:best|kind|warm|kindest)\ (?:regards|wishes)|regards|best|cheers
         |(?:many\ )?thanks|thank\ you|(?:yours\ )?(?:sincerely|faithfully|truly)
@@ -62,11 +62,11 @@ _CLOSING = re.compile(
 
 def blank_replies(text: str) -> str:
     """`text` at the same length. What is forwarded stays, and so does a text that is all quotes."""
-    own = _QUOTED.sub(blank, text) if ">" in text else text
+    own = QUOTED.sub(blank, text) if ">" in text else text
     if own.isspace():
         return text
-    own = _DEVICE.sub(blank, own[: _end_of_own(own)])
-    for tail in _SIGNATURE, _CLOSING:
+    own = DEVICE.sub(blank, own[: _end_of_own(own)])
+    for tail in SIGNATURE, CLOSING:
         own = own.rstrip()
         if found := tail.search(own, len(own) - len(own.lstrip()) + 1):
             own = own[: found.start()]
@@ -75,10 +75,10 @@ def blank_replies(text: str) -> str:
 
 def _end_of_own(text: str) -> int:
     """Where an earlier message starts, unless it is the first thing or is being forwarded."""
-    kept, is_forward = 0, bool(_FORWARD.match(text))
-    for found in _EARLIER.finditer(text):
+    kept, is_forward = 0, bool(FORWARD.match(text))
+    for found in EARLIER.finditer(text):
         before = text[kept : found.start()].strip()
-        if before and not (is_forward or _FORWARDED.search(before[-60:])):
+        if before and not (is_forward or FORWARDED.search(before[-60:])):
             return found.start()
         kept, is_forward = found.end(), False
     return len(text)

@@ -55,6 +55,11 @@ class Vocabulary:
         return len(self._tables[1]).bit_length() - 1
 
     @property
+    def ids_by_hash(self) -> np.ndarray:
+        """-1 for a hash that has no entry."""
+        return self._tables[1]
+
+    @property
     def hashed_ids(self) -> np.ndarray:
         by_hash = self._tables[1]
         return np.sort(by_hash[by_hash >= 0])
@@ -72,7 +77,7 @@ class Vocabulary:
     def knows(self, words: Words) -> np.ndarray:
         """A match by hash counts only where chance matches are few."""
         return (
-            self.look_up(words) >= 0 if self._sparse else look_up(self._tables[0], words.keys) >= 0
+            self.look_up(words) >= 0 if self.sparse else look_up(self._tables[0], words.keys) >= 0
         )
 
     def encode(self, tokens: Tokens) -> Ragged:
@@ -80,7 +85,7 @@ class Vocabulary:
         return tokens.ids.recode(self.look_up(tokens.spellings))
 
     @cached_property
-    def _sparse(self) -> bool:
+    def sparse(self) -> bool:
         return len(self.hashed_ids) << SPARE_BITS <= len(self._tables[1])
 
     @cached_property

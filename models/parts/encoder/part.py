@@ -9,12 +9,14 @@ import numpy as np
 
 from docsort.features.documents import Documents
 from docsort.features.kernels.ragged import Ragged
+from docsort.features.onnx.tokens import OnnxText
 from docsort.models.parts.base import (
     Activations,
     Arrays,
     Attribution,
     Config,
     Featurizer,
+    OnnxPart,
     Part,
     Weights,
     check_shapes,
@@ -38,8 +40,12 @@ class Head(NamedTuple):
 
 def nearness(vectors: np.ndarray, centres: np.ndarray) -> np.ndarray:
     """The cosine with the nearest of `centres`, less 1, times their common length."""
-    table = centres.reshape(vectors.shape[1], -1)
-    return Head(table, -np.linalg.norm(table, axis=0).max()).logits(vectors).max(axis=1)
+    return nearness_head(centres, vectors.shape[1]).logits(vectors).max(axis=1)
+
+
+def nearness_head(centres: np.ndarray, width: int) -> Head:
+    table = centres.reshape(width, -1)
+    return Head(table, -np.linalg.norm(table, axis=0).max())
 
 
 @dataclass
@@ -139,6 +145,11 @@ class EncoderPart(Part):
         vectors = sentence_vectors(self.runtime.architecture, inputs, f"{self.name}_", True)
         head = keras.layers.Dense(len(self.head.bias), name=f"{self.name}_head", dtype="float32")
         return head(vectors)
+
+    def onnx(self, text: OnnxText) -> OnnxPart:
+        from docsort.models.parts.encoder.onnx import encoder_graph
+
+        return encoder_graph(self, text)
 
     def state(self) -> tuple[Config, Weights]:
         config = {"architecture": asdict(self.runtime.architecture), "words": self.words}

@@ -11,6 +11,7 @@ import numpy as np
 
 from docsort.features.documents import Documents
 from docsort.features.kernels.ragged import Ragged, offsets_of
+from docsort.features.markup import SOFT_HYPHEN
 from docsort.features.tokens import Tokenizer
 from docsort.models.parts.base import Shape
 
@@ -25,13 +26,12 @@ INPUTS: dict[str, tuple[str, Shape]] = {
 }
 
 _TEXTS_AT_ONCE = 1024
-_WORD = re.compile(r"[^\W\d_]+")
+WORD = re.compile(r"[^\W\d_]+")
 _MARKS = re.compile("^##|[▁Ġ]")  # How vocabularies show whether a piece starts a word.
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_SOFT_HYPHEN = "\u00ad"
-_LONG_PIECE = 4  # Bytes of UTF-8: four Latin letters, or two of most other scripts.
-_SHARE_IN_LONG_PIECES = 1 / 3
-_PIECES_A_WORD = 1.5
+LONG_PIECE = 4  # Bytes of UTF-8: four Latin letters, or two of most other scripts.
+SHARE_IN_LONG_PIECES = 1 / 3
+PIECES_A_WORD = 1.5
 
 
 class Windows(NamedTuple):
@@ -75,7 +75,7 @@ class Subwords:
 
     def check(self, vocabulary: int, positions: int) -> None:
         """Raises ValueError unless an encoder of these sizes can read every window."""
-        if max(self._tokenizer.get_vocab_size() - 1, *chain(*self.frame), 0) >= vocabulary:
+        if max(self.size - 1, *chain(*self.frame), 0) >= vocabulary:
             raise ValueError("its tokenizer has more pieces than its weights")
         if not (self.room > 0 and self.window <= positions and self.most_windows > 0):
             raise ValueError("its length limit does not fit its prefix and positions")
@@ -124,18 +124,26 @@ class Subwords:
         """
         found, cleaned = [], self._cleaned(texts)
         for text, ids in zip(cleaned, self._encode(cleaned), strict=True):
-            words = _WORD.findall(text)
+            words = WORD.findall(text)
             letters = len("".join(words).encode())
-            sizes = [len("".join(_WORD.findall(s)).encode()) for s in self._spellings(ids)]
-            held, long = sum(sizes), sum(size for size in sizes if size >= _LONG_PIECE)
-            whole = np.count_nonzero(sizes) <= _PIECES_A_WORD * len(words) and held > letters / 2
-            found.append(letters > 1 and (whole or long >= _SHARE_IN_LONG_PIECES * letters))
+            sizes = self.letter_bytes(ids)
+            held, long = sum(sizes), sum(size for size in sizes if size >= LONG_PIECE)
+            whole = np.count_nonzero(sizes) <= PIECES_A_WORD * len(words) and held > letters / 2
+            found.append(letters > 1 and (whole or long >= SHARE_IN_LONG_PIECES * letters))
         return np.array(found, bool)
+
+    def letter_bytes(self, ids: list[int]) -> list[int]:
+        """How many bytes of each piece are letters."""
+        return [len("".join(WORD.findall(piece)).encode()) for piece in self._spellings(ids)]
+
+    @property
+    def size(self) -> int:
+        return int(self._tokenizer.get_vocab_size())
 
     def whole_word_shares(self, texts: Sequence[str]) -> np.ndarray:
         """For each text with letters, the share of them that are in words of a single piece."""
         shares = []
-        for words in filter(None, map(_WORD.findall, self._cleaned(texts))):
+        for words in filter(None, map(WORD.findall, self._cleaned(texts))):
             spellings = map(self._spellings, self._encode(words))
             whole = [len(pieces) == 1 and pieces[0].isalpha() for pieces in spellings]
             shares.append(np.average(whole, weights=list(map(len, words))))
@@ -152,7 +160,7 @@ class Subwords:
 
     def _cleaned(self, texts: Sequence[str]) -> list[str]:
         plain = map(self.words.blanked, texts)
-        return [_SURROGATE.sub(" ", text).replace(_SOFT_HYPHEN, "") for text in plain]
+        return [_SURROGATE.sub(" ", text).replace(SOFT_HYPHEN, "") for text in plain]
 
     def _encode(self, texts: Sequence[str]) -> list[list[int]]:
         """A text's own "[SEP]" is read as characters."""

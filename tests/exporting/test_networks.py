@@ -16,10 +16,14 @@ TEXTS = [
 ]
 RUNTIMES = """
 import keras, onnxruntime, tensorflow as tf
+def run_onnx(path, ids):
+    session = onnxruntime.InferenceSession(path)
+    assert [output.name for output in session.get_outputs()] == ["Identity:0"]
+    return session.run(None, {"ids": ids})[0]
 runtimes = {
     "keras": lambda path, ids: keras.models.load_model(path).predict_on_batch(ids),
     "savedmodel": lambda path, ids: (model := tf.saved_model.load(path)).serve(ids).numpy(),
-    "onnx": lambda path, ids: onnxruntime.InferenceSession(path).run(None, {"ids": ids})[0],
+    "onnx": lambda path, ids: run_onnx(path, ids),
 }
 found = []
 for path in sys.argv[1:]:
@@ -31,7 +35,7 @@ print(json.dumps(found))
 
 
 def test_exports_run_without_docsort_by_the_manuals_recipe(run, python, saved, trained):
-    manual = (Path(__file__).parents[1] / "docs" / "deploying.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "export.md").read_text(encoding="utf-8")
     recipe = next(
         code for code in re.findall(r"```python\n(.*?)```", manual, re.S) if "def encode" in code
     )
@@ -54,7 +58,7 @@ def test_exports_run_without_docsort_by_the_manuals_recipe(run, python, saved, t
 
 
 @pytest.mark.parametrize("model", ["auto", "nbsvm", "tfidf-lr"])
-def test_other_models_are_refused_with_the_reason(run, saved, model, tmp_path):
+def test_other_models_are_refused_stock_layers_with_the_reason(run, saved, model, tmp_path):
     result = run("export", saved(model), "--format", "keras", "--out", "m.keras")
     assert (result.status, list(tmp_path.iterdir())) == (2, [])
     assert "n-grams" in result.err

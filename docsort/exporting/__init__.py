@@ -1,0 +1,1 @@
+"""Models for runtimes that do not have docsort."""

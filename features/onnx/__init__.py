@@ -1,0 +1,1 @@
+"""The text handling of `features` again, as standard ONNX operators."""
