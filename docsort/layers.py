@@ -10,9 +10,17 @@ from docsort.modelfile.keras_layers import BlendLogits, EarlyExit, TextInputs
 from docsort.modelfile.manifest import Manifest
 from docsort.models.parts.cnn.fast.layer import WindowPool
 from docsort.models.parts.cnn.part import WordFeaturizer
-from docsort.models.parts.linear.layer import LinearScores
+from docsort.models.parts.linear.layer import LinearScores, PrunedScores
 
-__all__ = ["BlendLogits", "EarlyExit", "LinearScores", "TextFeatures", "TextInputs", "WindowPool"]
+__all__ = [
+    "BlendLogits",
+    "EarlyExit",
+    "LinearScores",
+    "PrunedScores",
+    "TextFeatures",
+    "TextInputs",
+    "WindowPool",
+]
 
 
 @keras.saving.register_keras_serializable("docsort.layers")

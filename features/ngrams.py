@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -142,10 +143,19 @@ class TfidfNgrams:
         """The words of these columns. Character n-grams are hashed, and have no names."""
         if self.spec.unit != "word":
             raise InputError("Only word n-grams have names.")
-        shifts = np.arange(self.spec.longest, dtype=np.uint64)[::-1] * np.uint64(_WORD_BITS)
-        digits = (self.keys[columns, None] >> shifts) & np.uint64(MOST_WORDS)
-        words = self.vocabulary.words
-        return [" ".join(words[digit - 1] for digit in row if digit) for row in digits.tolist()]
+        words, digits = self.vocabulary.words, self._digits(columns).tolist()
+        return [" ".join(words[digit - 1] for digit in row if digit) for row in digits]
+
+    def select(self, columns: np.ndarray) -> "TfidfNgrams":
+        """With only these columns, and only their words unless others would then match a hash."""
+        keys, vocabulary = self.keys[columns], self.vocabulary
+        if self.spec.unit == "word" and not vocabulary.hash_bits:
+            digits = self._digits(columns)
+            used = np.bincount(digits.ravel(), minlength=len(vocabulary) + 1)[1:] > 0
+            renumbered = np.append(0, used.cumsum()).astype(np.uint64)[digits]
+            keys = (renumbered << self._shifts).sum(axis=1)
+            vocabulary = Vocabulary(list(compress(vocabulary.words, used)))
+        return TfidfNgrams(self.spec, vocabulary, keys, self.idf[columns])
 
     def word_columns(self, ids: np.ndarray) -> np.ndarray:
         """The column of each of these words of the vocabulary, or -1."""
@@ -161,6 +171,14 @@ class TfidfNgrams:
     @cached_property
     def _table(self) -> np.ndarray:
         return build_table(self.keys)
+
+    @property
+    def _shifts(self) -> np.ndarray:
+        return np.arange(self.spec.longest, dtype=np.uint64)[::-1] * np.uint64(_WORD_BITS)
+
+    def _digits(self, columns: np.ndarray | slice) -> np.ndarray:
+        """(columns, longest): each word's id plus one, with zeros on the left."""
+        return ((self.keys[columns, None] >> self._shifts) & np.uint64(MOST_WORDS)).astype(np.int64)
 
     def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_table"}

@@ -31,6 +31,7 @@ TFIDF_LR = LinearSpec(
     naive_bayes=False,
     cost=1.0,
     tolerance=0.01,
+    pruned=False,
 )
 WORD_SVM = LinearSpec(
     _EVERYTHING, NgramSpec("word", 1, 3, 2_000_000, word_bonus=8, min_documents=2, rare_words=True)
@@ -62,6 +63,7 @@ AUTO_CNN = CnnSpec(
     rare_words=False,
     context_vectors=True,
     tuned=True,
+    coarse=True,
 )
 
 RECIPES = {

@@ -14,6 +14,7 @@ from docsort.modelfile.manifest import BLEND_LAYER, Assets, Manifest
 from docsort.models.parts.base import Config, Weights, check_shapes
 from docsort.models.parts.cnn.architecture import Architecture
 from docsort.models.parts.cnn.layouts import unpack
+from docsort.models.parts.linear.part import pack_keys
 
 NETWORK = "network"
 
@@ -25,10 +26,11 @@ def migrate_manifest(old: dict[str, Any], old_assets: Assets, folder: Path) -> M
     for i, block in enumerate(old["ngrams"]):
         name, data = f"linear_{i}", old_assets[f"ngrams_{i}.bin"]
         keys = len(data) // 12 * 8
-        assets |= {f"{name}.keys.bin": data[:keys], f"{name}.idf.bin": data[keys:]}
+        packed = pack_keys(np.frombuffer(data[:keys], "<u8")).tobytes()
+        assets |= {f"{name}.keys.bin": packed, f"{name}.idf.bin": data[keys:]}
         if not (block["vocabulary"] or old["architecture"]):
             block = block | {"vocabulary": old["vocabulary"]}
-        entry = {"featurizer": tokenizer | block, "arrays": {"keys": "<u8", "idf": "<f4"}}
+        entry = {"featurizer": tokenizer | block, "arrays": {"keys": "|u1", "idf": "<f4"}}
         parts.append({"kind": "linear", "name": name, "config": {}} | entry)
     if old["architecture"]:
         entry = {"featurizer": tokenizer | {"vocabulary": old["vocabulary"]}, "arrays": {}}

@@ -26,7 +26,7 @@ from docsort.modelfile.manifest import (
 from docsort.models.blend import Blend
 from docsort.models.cascade import Cascade
 from docsort.models.classifier import Classifier
-from docsort.models.parts.base import Weights, check_shapes
+from docsort.models.parts.base import Weights, check_floats, check_shapes
 from docsort.models.parts.registry import PARTS
 
 _DAMAGE: tuple[type[Exception], ...] = (
@@ -110,22 +110,17 @@ def _child(group: h5py.Group, name: str) -> h5py.HLObject:
 def _array(dataset: h5py.Dataset) -> np.ndarray:
     """HDF5 can point at other files, run filters and promise more than it holds. Keras does not."""
     plain = not (dataset.external or dataset.is_virtual or dataset.chunks)
-    numeric = dataset.dtype.kind == "f" or dataset.dtype == np.int8
+    numeric = dataset.dtype.kind == "f" or dataset.dtype in (np.int8, np.int16)
     if not plain or not numeric or dataset.id.get_storage_size() != dataset.nbytes:
         raise ValueError("its weights are not plain arrays")
     array = dataset[()]
-    if array.dtype == np.int8:
+    if array.dtype.kind == "i":
         return array
     bits = array.view(f"u{array.itemsize}")  # np.isfinite is slow on float16.
     infinite = np.array(np.inf, array.dtype).view(bits.dtype)
     if (bits & infinite).max(initial=0) == infinite:
         raise ValueError("its weights are not finite")
     return array
-
-
-def _check_floats(weights: Weights) -> None:
-    if any(array.dtype.kind != "f" for arrays in weights.values() for array in arrays):
-        raise ValueError("its weights are not plain arrays of floats")
 
 
 def _assemble(manifest: Manifest, weights: Weights) -> Classifier:
@@ -135,13 +130,13 @@ def _assemble(manifest: Manifest, weights: Weights) -> Classifier:
         own = {n.removeprefix(prefix): rest.pop(n) for n in list(rest) if n.startswith(prefix)}
         kind = PARTS[entry.kind]
         if not kind.quantized:
-            _check_floats(own)
+            check_floats(own)
         parts.append(kind.from_state(entry.name, entry.featurizer, entry.config, own, classes))
     shapes: dict[str, list[tuple[int, ...]]] = {BLEND_LAYER: [(max(len(parts), 1),), (classes,)]}
     if manifest.gate:
         shapes[CASCADE_LAYER] = [(len(parts) - 1,), (classes,)]
     check_shapes(rest, shapes)
-    _check_floats(rest)
+    check_floats(rest)
     return Classifier(
         parts,
         Blend(*rest[BLEND_LAYER]),

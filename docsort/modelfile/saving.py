@@ -1,5 +1,7 @@
 """A trained model as one functional Keras graph, and as one .keras file."""
 
+import zipfile
+import zlib
 from pathlib import Path
 
 import keras
@@ -12,6 +14,11 @@ from docsort.modelfile.names import check_model_path
 from docsort.models.classifier import Classifier
 from docsort.models.devices import on_cpu
 from docsort.models.keras_weights import set_weights
+
+_DEFLATE_LEVEL = 4
+_SMALL_MEMBER = 1 << 22  # Bytes.
+_SAMPLES, _SAMPLE_BYTES = 64, 1 << 13
+_WORTH_IT = 0.7  # What deflating must leave at most. Trained floats and an encoder keep more.
 
 
 def keras_model(classifier: Classifier, folder: Path = Path()) -> keras.Model:
@@ -43,8 +50,27 @@ def keras_model(classifier: Classifier, folder: Path = Path()) -> keras.Model:
 def write_classifier(classifier: Classifier, path: str | Path) -> None:
     """Replace `path` only once the whole file is on disk."""
     check_model_path(path)
-    with replace_atomically(path) as temporary, on_cpu():
-        keras_model(classifier, Path(path).resolve().parent).save(temporary)
+    with replace_atomically(path) as temporary:
+        save(classifier, temporary, Path(path).resolve().parent)
+
+
+def save(classifier: Classifier, path: Path, folder: Path) -> None:
+    """As Keras does, but with the members deflated where that pays for the time to inflate them."""
+    stored = path.with_suffix(".stored.keras")
+    with on_cpu():
+        keras_model(classifier, folder).save(stored)
+    with zipfile.ZipFile(stored) as source, zipfile.ZipFile(path, "w") as target:
+        for member in source.infolist():
+            data = source.read(member)
+            method = zipfile.ZIP_DEFLATED if _deflates_well(data) else zipfile.ZIP_STORED
+            target.writestr(member, data, method, _DEFLATE_LEVEL)
+    stored.unlink()
+
+
+def _deflates_well(data: bytes) -> bool:
+    starts = range(0, len(data), max(len(data) // _SAMPLES, _SAMPLE_BYTES))
+    sample = b"".join(data[start : start + _SAMPLE_BYTES] for start in starts)
+    return len(data) < _SMALL_MEMBER or len(zlib.compress(sample, 1)) < _WORTH_IT * len(sample)
 
 
 def _graph(classifier: Classifier) -> keras.Model:

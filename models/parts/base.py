@@ -1,15 +1,19 @@
 """What every kind of part provides. Shapes count n documents and c classes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from docsort.common.errors import InputError
 from docsort.features.documents import Documents
 from docsort.features.kernels.ragged import Ragged
 
 if TYPE_CHECKING:
+    from docsort.features.onnx.graph import Value
+    from docsort.features.onnx.tokens import OnnxText
     from docsort.models.training.job import Job
 
 Config = dict[str, Any]  # JSON values.
@@ -22,6 +26,14 @@ class Activations(NamedTuple):
     logits: np.ndarray  # (n, c)
     hidden: Any  # Whatever the part's own `attribute` needs.
     nearness: np.ndarray | None = None  # (n,): how like a class's rows each is, if it can tell.
+
+
+class OnnxPart(NamedTuple):
+    """A part in an exported graph, which reads one text."""
+
+    known: "Value"  # As `Featurizer.known`.
+    # Adds the nodes for the logits (c,) and any nearness. A cascade puts them in a branch.
+    forward: Callable[[], Sequence["Value"]]
 
 
 class Attribution(NamedTuple):
@@ -60,7 +72,7 @@ class Part(ABC):
     kind: ClassVar[str]  # Its key in the registry, and in files.
     featurizer_type: ClassVar[type[Featurizer]]
     approximation: ClassVar[str] = ""  # How `attribute` works, where it is not `exact`.
-    quantized: ClassVar[bool] = False  # Whether any of its weights are int8, and not floats.
+    quantized: ClassVar[bool] = False  # Whether it may have integer weights, which it checks.
     # Whether it is worth skipping for some texts. Its `attribute` then gets no `hidden`.
     costly: ClassVar[bool] = False
     name: str  # Unique in a model. The names of its Keras layers start with it.
@@ -93,6 +105,14 @@ class Part(ABC):
     @abstractmethod
     def keras_logits(self, inputs: dict[str, Any]) -> Any:
         """Apply new Keras layers to symbolic `keras_inputs`. The caller sets their `weights`."""
+
+    def shrunk(self, share: float) -> "Part":
+        """With about this share of its weights, if it can do with fewer."""
+        return self
+
+    def onnx(self, text: "OnnxText") -> OnnxPart:
+        """The same logits in standard ONNX operators."""
+        raise InputError(f"A model with a {self.kind} part cannot be exported.")
 
     @abstractmethod
     def state(self) -> tuple[Config, Weights]:
@@ -158,6 +178,10 @@ class PartSpec(ABC):
         """The options, and other arguments of `fit`, that affect it."""
         return _field_names(self)
 
+    def sized_as(self, part: Part) -> "Self | None":
+        """The spec for a part no larger than `part`. None if it does not make such parts."""
+        return None
+
     def with_options(self, given: dict[str, Any]) -> Self:
         return _override(self, given)
 
@@ -165,6 +189,11 @@ class PartSpec(ABC):
 def check_shapes(weights: Weights, expected: dict[str, list[tuple[int, ...]]]) -> None:
     if {name: [array.shape for array in arrays] for name, arrays in weights.items()} != expected:
         raise ValueError("its weights do not match its vocabulary and labels")
+
+
+def check_floats(weights: Weights) -> None:
+    if any(array.dtype.kind != "f" for arrays in weights.values() for array in arrays):
+        raise ValueError("its weights are not plain arrays of floats")
 
 
 def _values(spec: Any) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from sklearn.svm import LinearSVC
 from docsort.features.kernels.sparse import SparseRows
 from docsort.features.ngrams import NgramSpec, TfidfNgrams
 from docsort.features.tokens import Tokenizer
+from docsort.models.parts.linear import one_vs_rest
 from docsort.models.parts.linear.one_vs_rest import OneVsRest
 from docsort.models.parts.linear.spec import LinearSpec
 from docsort.models.parts.linear.sums import interleave, linear_sums
@@ -69,3 +70,18 @@ def test_a_row_of_weight_two_counts_as_two_rows(matrix, tickets, loss):
     weighted = margins(matrix, labels.tolist(), loss, True, weights=weights)[twice]
     repeated = margins(matrix[twice], labels[twice].tolist(), loss, True)
     np.testing.assert_allclose(weighted, repeated, atol=1e-2)
+
+
+def test_hard_negatives_give_the_answers_of_all_the_rows(monkeypatch):
+    rng = np.random.default_rng(0)
+    own = rng.integers(600, size=(150, 5))
+    labels = np.repeat(np.arange(150), 5)
+    words = [[*rng.choice(own[label], 3), *rng.integers(600, size=6)] for label in labels]
+    texts = [" ".join(f"w{word}" for word in row) for row in words]
+    matrix = TfidfNgrams.fit(Tokenizer()(texts), NgramSpec())[1]
+    every = margins(matrix, labels.tolist(), "svm", True)
+    monkeypatch.setattr(one_vs_rest, "_MANY_CLASSES", 100)
+    mined = margins(matrix, labels.tolist(), "svm", True)
+    assert (mined != every).any()
+    assert (mined.argmax(axis=1) == every.argmax(axis=1)).all()
+    assert np.corrcoef(mined.ravel(), every.ravel())[0, 1] > 0.95

@@ -1,6 +1,7 @@
 """A fitted convolutional part."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from math import ceil
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from docsort.features.documents import Documents
 from docsort.features.kernels.native import kernel
 from docsort.features.kernels.ragged import Ragged
+from docsort.features.onnx.tokens import OnnxText
 from docsort.features.tokens import Tokenizer
 from docsort.features.vocabulary import Vocabulary
 from docsort.models.parts.base import (
@@ -16,6 +18,7 @@ from docsort.models.parts.base import (
     Attribution,
     Config,
     Featurizer,
+    OnnxPart,
     Part,
     Weights,
     check_shapes,
@@ -23,6 +26,8 @@ from docsort.models.parts.base import (
 from docsort.models.parts.cnn.architecture import Architecture
 from docsort.models.parts.cnn.layouts import pack, stock_shapes, unpack
 from docsort.models.parts.cnn.network import Network
+from docsort.models.parts.cnn.onnx import cnn_graph
+from docsort.models.parts.cnn.shrinking import coarsened
 
 _COMMON_WORDS = 10_000
 
@@ -87,10 +92,20 @@ class CnnPart(Part):
     def candidate_phrases(self, per_class: int) -> list[str]:
         return self.featurizer.vocabulary.words[:_COMMON_WORDS]
 
+    def shrunk(self, share: float) -> "CnnPart":
+        """It forgets its rarest words."""
+        words = self.featurizer.vocabulary.words
+        words = words[: ceil(share * len(words))]
+        featurizer = replace(self.featurizer, vocabulary=Vocabulary(words))
+        return CnnPart(self.name, featurizer, coarsened(self.network, len(words)))
+
     def keras_logits(self, inputs: dict[str, Any]) -> Any:
         from docsort.models.parts.cnn.graphs import stock_logits
 
         return stock_logits(self.network, inputs["ids"], prefix=f"{self.name}_")
+
+    def onnx(self, text: OnnxText) -> OnnxPart:
+        return cnn_graph(text, self.featurizer.tokenizer, self.featurizer.vocabulary, self.network)
 
     def state(self) -> tuple[Config, Weights]:
         architecture = self.network.architecture

@@ -1,13 +1,14 @@
 """How to train a convolutional part."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from docsort.common.defaults import NDM_ZERO_RATE
 from docsort.features.tokens import Tokenizer
-from docsort.models.parts.base import PartSpec, PartTrainer
+from docsort.models.parts.base import Part, PartSpec, PartTrainer
 from docsort.models.parts.cnn.architecture import Architecture
+from docsort.models.parts.cnn.part import CnnPart
 
 if TYPE_CHECKING:
     from docsort.models.training.job import Job
@@ -42,6 +43,7 @@ class CnnSpec(PartSpec):
     paper_vectors: str = "lsa"  # What the paper starts from.
     context_vectors: bool = False  # Whether half of an LSA vector is from the word's neighbours.
     tuned: bool = False  # Whether its weights are averaged, and it ends by training on every row.
+    coarse: bool = False  # Whether its weights are rounded at the end, for a smaller file.
     device: str = "auto"
     mixed_precision: bool = False
     tensorboard: Path | None = None
@@ -58,6 +60,11 @@ class CnnSpec(PartSpec):
         if self.tuned and not job.validation.folds:
             return "it has no network without validation rows"
         return None
+
+    def sized_as(self, part: Part) -> "CnnSpec | None":
+        if not isinstance(part, CnnPart):
+            return None
+        return replace(self, max_words=part.network.words, coarse=True)
 
     def reads(self) -> set[str]:
         names = super().reads() | {"callbacks"}

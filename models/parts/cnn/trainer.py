@@ -21,6 +21,7 @@ from docsort.models.parts.cnn.loop import start_loop
 from docsort.models.parts.cnn.network import Network
 from docsort.models.parts.cnn.part import CnnPart
 from docsort.models.parts.cnn.run import Run
+from docsort.models.parts.cnn.shrinking import coarsened
 from docsort.models.parts.cnn.spec import CnnSpec
 from docsort.models.parts.cnn.word_choice import WordChoice
 from docsort.models.training.blending import fit_blend
@@ -117,7 +118,9 @@ class CnnTrainer(PartTrainer):
         return OutOfFold(self._job.validation.stack(logits), 1.0)
 
     def _part(self) -> CnnPart:
-        return CnnPart("network", self.words.featurizer, self.words.blur(self._kept.network()))
+        network = self.words.blur(self._kept.network())
+        stored = coarsened(network) if self._spec.coarse else network
+        return CnnPart("network", self.words.featurizer, stored)
 
 
 class FixedTrainer(CnnTrainer):

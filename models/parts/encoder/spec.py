@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from docsort.common.messages import log
 from docsort.data.labels import Label
 from docsort.models.devices import uses_a_gpu
-from docsort.models.parts.base import PartSpec, PartTrainer
+from docsort.models.parts.base import Part, PartSpec, PartTrainer
 from docsort.models.settings import Settings
 
 if TYPE_CHECKING:
@@ -110,6 +110,9 @@ class EncoderSpec(PartSpec):
                 f"{self.budget.labelled:,} only if it is named, or with --effort high"
             )
         return None
+
+    def sized_as(self, part: Part) -> "EncoderSpec | None":
+        return self if part.kind == "encoder" else None
 
     def reads(self) -> set[str]:
         return {"encoder"} if self.encoder == "none" else super().reads() | {"unlabelled"}

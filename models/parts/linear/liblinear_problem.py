@@ -11,6 +11,7 @@ import numpy as np
 from liblinear import liblinear
 
 from docsort.features.kernels.native import kernel
+from docsort.features.kernels.sparse import SparseRows
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -31,23 +32,11 @@ class Problem:
         self._nodes = np.empty(matrix.nnz + 2 * matrix.shape[0], np.dtype(liblinear.feature_node))
         self._starts = matrix.indptr + 2 * rows
 
-    def fill(self, scales: np.ndarray | None) -> None:
-        """Use the matrix as it is, or with its columns scaled and its rows then of length 1."""
-        matrix, nodes = self._matrix, self._nodes
-        _fill(
-            matrix.data,
-            matrix.indices,
-            matrix.indptr,
-            matrix.shape[1],
-            scales,
-            nodes["index"],
-            nodes["value"],
-        )
-
     def solve(
         self,
         rows: np.ndarray,
         positive: np.ndarray,
+        scales: np.ndarray | None,
         loss: str,
         costs: tuple[float, float],
         tolerance: float,
@@ -55,12 +44,14 @@ class Problem:
     ) -> np.ndarray:
         """Weights, bias last, that tell the `positive` among `rows` from the rest.
 
-        There must be both. `costs` is C for a positive and for a negative row.
+        There must be both. With `scales`, the columns are scaled and the rows then have length 1.
+        `costs` is C for a positive and for a negative row.
         """
-        width = self._matrix.shape[1] + 1
+        width, nodes = self._matrix.shape[1] + 1, self._nodes
+        _fill(*SparseRows.of(self._matrix), rows, width, scales, nodes["index"], nodes["value"])
         # With the labels 1 and -1, LIBLINEAR points the weights at 1 whichever comes first.
         labels = np.where(positive, 1.0, -1.0)
-        addresses = self._nodes.ctypes.data + self._starts[rows] * self._nodes.itemsize
+        addresses = nodes.ctypes.data + self._starts[rows] * nodes.itemsize
         problem = liblinear.problem.__new__(liblinear.problem)
         problem.l, problem.n, problem.bias = len(rows), width, 1.0
         problem.y = labels.ctypes.data_as(type(problem.y))
@@ -88,16 +79,17 @@ def _fill(
     values: np.ndarray,
     columns: np.ndarray,
     offsets: np.ndarray,
-    width: int,
+    rows: np.ndarray,
+    bias_column: int,
     scales: np.ndarray | None,
     node_columns: np.ndarray,
     node_values: np.ndarray,
 ) -> None:
-    """Each row: its entries with columns counted from 1, the bias, and an end mark.
+    """Each of `rows`: its entries with columns counted from 1, the bias, and an end mark.
 
-    The matrix is (rows, `width`), `scales` (width,), and the nodes (entries + 2 * rows,).
+    The nodes have room for every row of the matrix, with two more than its entries for each.
     """
-    for row in range(len(offsets) - 1):
+    for row in rows:
         shift, squares = 2 * row, 1e-30
         start, stop = offsets[row], offsets[row + 1]
         for at in range(start, stop):
@@ -106,5 +98,5 @@ def _fill(
             squares += value * value
         if scales is not None:
             node_values[start + shift : stop + shift] *= 1 / np.sqrt(squares)
-        node_columns[stop + shift], node_values[stop + shift] = width + 1, 1.0
+        node_columns[stop + shift], node_values[stop + shift] = bias_column, 1.0
         node_columns[stop + shift + 1] = -1

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from docsort.features.kernels.sparse import SparseRows, sampled_product
+from docsort.models.parts.base import check_floats, check_shapes
 from docsort.models.parts.linear.sums import interleave, linear_sums
 
 SMALLEST_SQUARE = 1e-12
@@ -32,19 +33,29 @@ class LinearModel:
         return [w for w in (self.kernel, self.gain, self.bias, self.squares) if w is not None]
 
     @classmethod
-    def from_weights(cls, weights: list[np.ndarray]) -> "LinearModel":
-        kernel, gain, bias, *squares = weights
-        return cls(kernel, gain, bias, squares[0] if squares else None)
+    def from_weights(cls, weights: list[np.ndarray], features: int, classes: int) -> "LinearModel":
+        """Raises ValueError unless they suit those sizes."""
+        one_column = classes == 2 and weights[0].shape[1:] == (1,)
+        table = (features, 1 if one_column else classes)
+        shapes: list[tuple[int, ...]] = [table, (classes,), (classes,), table]
+        check_floats({"": weights})
+        check_shapes({"": weights}, {"": shapes[: max(len(weights), 3)]})
+        return cls(*weights)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return LinearModel.from_weights, (self.weights,)
+        return LinearModel, tuple(self.weights)
+
+    def dense(self) -> "LinearModel":
+        return self
+
+    def keras_layer(self, **options: Any) -> Any:
+        from docsort.models.parts.linear.layer import LinearScores
+
+        return LinearScores([list(array.shape) for array in self.weights], **options)
 
     def forward(self, rows: SparseRows) -> tuple[np.ndarray, np.ndarray]:
         """The (documents, classes) logits, and the scales that multiplied `x @ kernel` in them."""
-        sums, scales = linear_sums(rows.values, rows.columns, rows.offsets, self._table), self.gain
-        if self.squares is not None:
-            scales = scales / np.sqrt(np.maximum(sums[:, 1], SMALLEST_SQUARE))
-        return scales * sums[:, 0] + self.bias, scales
+        return scaled_logits(linear_sums(*rows, self._table), self.gain, self.bias)
 
     def terms(self, rows: SparseRows, directions: np.ndarray) -> np.ndarray:
         """What each entry of `rows` adds to `(x @ kernel) · direction`, for its own document's."""
@@ -60,3 +71,11 @@ class LinearModel:
     @cached_property
     def _wide_kernel(self) -> np.ndarray:
         return self.kernel.astype(np.float32)
+
+
+def scaled_logits(
+    sums: np.ndarray, gain: np.ndarray, bias: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`forward`'s results, from (documents, planes, classes) of x @ kernel and any x² @ squares."""
+    scales = gain / np.sqrt(np.maximum(sums[:, 1], SMALLEST_SQUARE)) if sums.shape[1] > 1 else gain
+    return scales * sums[:, 0] + bias, scales

@@ -5,9 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from docsort.features.kernels.native import core_count, in_parallel, kernel
+from docsort.features.kernels.native import core_count, in_parallel
+from docsort.features.kernels.sparse import SparseRows
+from docsort.models.parts.linear.column_sums import column_sums
 from docsort.models.parts.linear.liblinear_problem import Problem
 from docsort.models.parts.linear.model import LinearModel
+from docsort.models.parts.linear.negatives import HardNegatives
 from docsort.models.parts.linear.spec import LinearSpec
 from docsort.models.targets import Targets
 
@@ -17,6 +20,7 @@ if TYPE_CHECKING:
     from docsort.models.parts.linear.weighted_problem import WeightedProblem
 
 _SMOOTHING = 0.02
+_MANY_CLASSES = 400
 _WARM_TOLERANCE = 0.3  # A good start may meet the usual one before the new rows have had any say.
 _ENTRIES_IN_MEMORY = 150_000_000  # Each thread needs its own copy of the matrix, at 16 bytes each.
 
@@ -45,23 +49,29 @@ class OneVsRest:
         totals, documents = self._column_sums(rows)
         used = documents >= self._minimum
         threads = min(core_count(), len(self.classes), _ENTRIES_IN_MEMORY // (self._matrix.nnz + 1))
+        many = self._spec.loss == "svm" and len(self.classes) >= _MANY_CLASSES
+        mining = HardNegatives(self._matrix[rows]) if many else None
         idle = [self._problem() for _ in range(max(threads, 1))]
+        by_class = np.ascontiguousarray(self._targets.indicators[rows].T)
 
         def solve(place: int) -> None:
             label = self.classes[place]
-            positive = self._targets.indicators[rows, label]
+            own, positive = rows, by_class[label]
+            inside = self._column_sums(rows[positive])[0]
             if self._spec.naive_bayes:
-                inside = self._column_sums(rows[positive])[0]
                 scales[place] = naive_bayes_scales(inside, totals - inside, used)
             advance(1)
             if positive.all() or not positive.any():
                 solution[place, :-1], solution[place, -1] = 0, 1 if positive.any() else -1
                 return
+            if mining:
+                listed = mining.shortlist(positive, inside * np.square(scales[place]), label)
+                own, positive = rows[listed], positive[listed]
             problem = idle.pop()
-            problem.fill(scales[place] if self._spec.naive_bayes else None)
             solution[place] = problem.solve(
-                rows,
+                own,
                 positive,
+                scales[place] if self._spec.naive_bayes else None,
                 loss=self._spec.loss,
                 costs=self._costs(label, cost),
                 tolerance=self._spec.tolerance * (1 if start is None else _WARM_TOLERANCE),
@@ -73,22 +83,16 @@ class OneVsRest:
         return self._model(solution, scales), solution
 
     def _problem(self) -> "Problem | WeightedProblem":
-        if (self._targets.row_weights == 1).all():
-            return Problem(self._matrix)
+        matrix, weights = self._matrix, self._targets.row_weights
+        if (weights == 1).all():
+            return Problem(matrix)
         from docsort.models.parts.linear.weighted_problem import WeightedProblem
 
-        return WeightedProblem(self._matrix, self._targets.row_weights)
+        return WeightedProblem(matrix, weights)
 
     def _column_sums(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         matrix = self._matrix
-        return _column_sums(
-            matrix.data,
-            matrix.indices,
-            matrix.indptr,
-            rows,
-            self._targets.row_weights,
-            matrix.shape[1],
-        )
+        return column_sums(*SparseRows.of(matrix), rows, self._targets.row_weights, matrix.shape[1])
 
     def _costs(self, label: int, cost: float) -> tuple[float, float]:
         weights = self._targets.class_weights
@@ -112,21 +116,3 @@ def naive_bayes_scales(inside: np.ndarray, outside: np.ndarray, used: np.ndarray
     """sqrt|ln(p / q)|, where p and q are a column's smoothed shares in and outside the class."""
     p, q = (np.maximum(sums, 0) + np.float32(_SMOOTHING) for sums in (inside, outside))
     return np.sqrt(np.abs(np.log(p / q * (q.sum() / p.sum())))) * used
-
-
-@kernel
-def _column_sums(
-    values: np.ndarray,
-    columns: np.ndarray,
-    offsets: np.ndarray,
-    rows: np.ndarray,
-    weights: np.ndarray,
-    width: int,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each column's weighted sum over `rows`, and its number of entries: (width,) each."""
-    sums = np.zeros((width, 2), np.float32)
-    for row in rows:
-        for at in range(offsets[row], offsets[row + 1]):
-            sums[columns[at], 0] += values[at] * weights[row]
-            sums[columns[at], 1] += 1
-    return sums[:, 0].copy(), sums[:, 1].copy()

@@ -55,6 +55,65 @@ def linear_sums(
     return out
 
 
+@kernel
+def cell_sums(
+    values: np.ndarray,
+    columns: np.ndarray,
+    offsets: np.ndarray,
+    by_feature: np.ndarray,
+    starts: np.ndarray,
+    classes: np.ndarray,
+    by_cell: np.ndarray,
+    by_class: np.ndarray,
+) -> np.ndarray:
+    """`linear_sums` for two planes that are of rank 1, plus what `by_cell` adds.
+
+    `by_feature` is (features, 2) and `by_cell` (cells, 2). A feature's cells begin at its place in
+    `starts`, and lie in `classes`. `by_class` multiplies the second plane.
+    """
+    out = np.empty((len(offsets) - 1, 2, len(by_class)), np.float32)
+    for row in range(len(out)):
+        sums, squares = out[row, 0], out[row, 1]
+        sums[:] = squares[:] = 0
+        shared = shared_square = np.float32(0)
+        for at in range(offsets[row], offsets[row + 1]):
+            feature, value, square = np.uint64(columns[at]), values[at], values[at] * values[at]
+            shared += value * by_feature[feature, 0]
+            shared_square += square * by_feature[feature, 1]
+            for cell in range(
+                np.uint64(starts[feature]), np.uint64(starts[feature + np.uint64(1)])
+            ):
+                sums[classes[cell]] += value * by_cell[cell, 0]
+                squares[classes[cell]] += square * by_cell[cell, 1]
+        for label in range(len(by_class)):
+            sums[label] += shared
+            squares[label] += shared_square * by_class[label]
+    return out
+
+
+@kernel
+def cell_terms(
+    values: np.ndarray,
+    columns: np.ndarray,
+    offsets: np.ndarray,
+    by_feature: np.ndarray,
+    starts: np.ndarray,
+    classes: np.ndarray,
+    by_cell: np.ndarray,
+    directions: np.ndarray,
+) -> np.ndarray:
+    """What each entry adds to the first plane of `cell_sums`, dotted with its row's direction."""
+    out = np.empty(len(values), np.float32)
+    for row in range(len(directions)):
+        total = directions[row].sum()
+        for at in range(offsets[row], offsets[row + 1]):
+            weight = by_feature[columns[at], 0] * total
+            for cell in range(starts[columns[at]], starts[columns[at] + 1]):
+                weight += by_cell[cell, 0] * directions[row, classes[cell]]
+            out[at] = values[at] * weight
+    return out
+
+
 @intrinsic
 def _add_halves(_: Any, out: Any, target: Any, factor: Any, table: Any, source: Any) -> Any:
     """out.flat[target:][:LANES] += factor / REBIAS * the float16s at table.flat[source:].

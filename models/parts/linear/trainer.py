@@ -14,6 +14,7 @@ from docsort.models.parts.base import OutOfFold, PartReport, PartTrainer
 from docsort.models.parts.linear.model import LinearModel
 from docsort.models.parts.linear.one_vs_rest import OneVsRest
 from docsort.models.parts.linear.part import LinearPart, NgramFeaturizer
+from docsort.models.parts.linear.pruning import Pruner
 from docsort.models.parts.linear.spec import LinearSpec
 from docsort.models.training.blending import fit_blend
 from docsort.models.training.job import Job
@@ -21,7 +22,7 @@ from docsort.models.training.job import Job
 _COSTS = (0.25, 2.0)  # The values of C to try, in order.
 _UNTRIED_COST = 1.0
 _MOST_WORK_TO_SEARCH = 2e9  # Matrix entries times classes.
-_MOST_WEIGHTS = 12_000_000  # Features times classes, which bounds the file's size.
+_MOST_WEIGHTS = 12_000_000  # Features times classes, which bounds the memory.
 _FEWEST_FEATURES = 10_000
 _PRIOR_GAINS = {"svm": 4.0, "logistic": 2.0}
 _WORDS_TO_SHOW = 10_000
@@ -55,15 +56,20 @@ class LinearTrainer(PartTrainer):
         steps = len(costs) * len(folds) * len(self._solver.classes)
         with track(f"Validating {self._name}", steps) as advance:
             for cost in costs if folds else ():
-                logits = []
+                models = []
                 for i, fold in enumerate(folds):
                     rows = np.flatnonzero(~fold)
                     model, starts[i] = self._solver.fit(rows, cost, starts[i], advance)
-                    logits.append(model.forward(held[i])[0])
+                    models.append(model)
+                logits = [m.forward(rows)[0] for m, rows in zip(models, held, strict=True)]
                 tried = replace(best, logits=validation.stack(logits))
-                if (loss := fit_blend(validation, [tried]).loss) >= lowest:
+                loss = fit_blend(validation, [tried]).loss if costs[1:] else 0
+                if loss >= lowest:
                     break
-                best, lowest, self._cost, self._start = tried, loss, cost, starts[0]
+                best, lowest, chosen = tried, loss, models
+                self._cost, self._start = cost, starts[0]
+        if folds and self._spec.pruned:  # The blend must calibrate what the file will hold.
+            return replace(best, logits=validation.stack([*map(self._pruned_logits, chosen, held)]))
         return best
 
     def fit_all(self) -> LinearPart:
@@ -76,10 +82,15 @@ class LinearTrainer(PartTrainer):
         else:
             ngrams, model = self._blur(model)
         featurizer = NgramFeaturizer(self._spec.tokenizer, ngrams)
-        return LinearPart(f"{ngrams.spec.unit}_ngrams", featurizer, model)
+        part = LinearPart(f"{ngrams.spec.unit}_ngrams", featurizer, model)
+        return part.pruned(self._spec.max_cells) if self._spec.pruned else part
 
     def report(self) -> PartReport:
         return PartReport(self._name, {"features": len(self.ngrams), "C": self._cost})
+
+    def _pruned_logits(self, model: LinearModel, rows: SparseRows) -> np.ndarray:
+        features, pruned = Pruner(model, self.ngrams.idf).pruned(self._spec.max_cells)
+        return pruned.forward(SparseRows.of(rows.to_matrix(len(self.ngrams))[:, features]))[0]
 
     def _held_rows(self, fold: np.ndarray) -> SparseRows:
         if self._job.validation.given:

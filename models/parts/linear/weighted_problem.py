@@ -11,16 +11,13 @@ class WeightedProblem:
     """As `Problem`, but it copies its rows for each fit, and cannot go on from a `start`."""
 
     def __init__(self, matrix: csr_matrix, row_weights: np.ndarray) -> None:
-        self._matrix = self._filled = matrix
-        self._row_weights = row_weights
-
-    def fill(self, scales: np.ndarray | None) -> None:
-        self._filled = self._matrix if scales is None else normalize(self._matrix @ diags(scales))
+        self._matrix, self._row_weights = matrix, row_weights
 
     def solve(
         self,
         rows: np.ndarray,
         positive: np.ndarray,
+        scales: np.ndarray | None,
         loss: str,
         costs: tuple[float, float],
         tolerance: float,
@@ -31,5 +28,6 @@ class WeightedProblem:
         else:
             model = LogisticRegression(solver="liblinear", tol=tolerance, random_state=0)
         weights = self._row_weights[rows] * np.where(positive, costs[0], costs[1])
-        model.fit(self._filled[rows], positive, weights)
+        own = self._matrix[rows]
+        model.fit(own if scales is None else normalize(own @ diags(scales)), positive, weights)
         return np.append(model.coef_, model.intercept_)
