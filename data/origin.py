@@ -71,17 +71,17 @@ class Origin:
             )
         return rows if self.test_sha256 else rows.take(np.flatnonzero(self._held(rows)))
 
-    def fitted_rows(self, at_hand: Corpus) -> Corpus | None:
+    def fitted_rows(self, at_hand: Corpus | None = None) -> Corpus | None:
         """The rows that were trained on. None if the data is gone or changed, and not `at_hand`."""
         rows, dataset = at_hand, self.dataset
         to_fetch = dataset.is_corpus and not dataset.corpora_dir
         there = cached_file(dataset.name).exists() if to_fetch else _is_there(dataset)
-        if there and rows.digest() != self.sha256:
+        if there and not (rows and rows.digest() == self.sha256):
             with suppress(InputError), silence():
                 rows = self._opened().training_rows(self.columns)
-        return (
-            rows.take(np.flatnonzero(~self._held(rows))) if rows.digest() == self.sha256 else None
-        )
+        if not rows or rows.digest() != self.sha256:
+            return None
+        return rows.take(np.flatnonzero(~self._held(rows)))
 
     def _opened(self) -> "Dataset":
         from docsort.data.dataset import Dataset  # It imports the readers.

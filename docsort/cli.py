@@ -15,7 +15,7 @@ from docsort.stopping import stopping_on_signals
 if TYPE_CHECKING:
     import typer
 
-_COMMANDS = "train evaluate predict explain audit label suggest serve export reproduce"
+_COMMANDS = "train evaluate predict explain audit label suggest serve compress export reproduce"
 
 
 def build_app(only: str | None = None) -> "typer.Typer":

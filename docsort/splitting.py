@@ -50,7 +50,8 @@ def split_dataset(
     elif share := TEST_SIZE if test_size is None else test_size:
         held = _test_rows(rows, share, seed)
     fitted, test = rows.take(np.flatnonzero(~held)), given or rows.take(np.flatnonzero(held))
-    more = _unlabelled_texts(unlabelled, dataset, rows, test) if unlabelled else []
+    known = rows.texts + test.texts, dataset.options.encoding, rows.options
+    more = unlabelled_texts(unlabelled, *known) if unlabelled else []
     return Split(fitted, test, more, Origin.of(dataset, rows, given, held), len(rows), validation)
 
 
@@ -61,7 +62,8 @@ def split_without_labels(test: str | None, options: ReadOptions, unlabelled: str
     given = dataset.test_rows() if test else None
     if given and given.multilabel:
         raise InputError("The test rows are multi-label, but names alone give one label a text.")
-    more = _unlabelled_texts(unlabelled, dataset, given or rows, rows) if unlabelled else []
+    known = (given or rows).texts, options.encoding, (given or rows).options
+    more = unlabelled_texts(unlabelled, *known) if unlabelled else []
     return Split(rows, given or rows, more, None, 0)
 
 
@@ -98,13 +100,13 @@ def _test_rows(rows: Corpus, share: float, seed: int) -> np.ndarray:
     return held
 
 
-def _unlabelled_texts(path: str, dataset: Dataset, rows: Corpus, test: Corpus) -> list[str]:
-    """Copies of labelled rows are left out, so that no test text is ever learned from."""
-    batches = read_documents(
-        path, ReadOptions(encoding=dataset.options.encoding), prefer=rows.options
-    )
+def unlabelled_texts(
+    path: str, labelled: Sequence[str], encoding: str | None, columns: ReadOptions
+) -> list[str]:
+    """Copies of `labelled` texts are left out, so that no test text is ever learned from."""
+    batches = read_documents(path, ReadOptions(encoding=encoding), prefer=columns)
     texts = [text for batch in batches for text in batch.texts]
-    new = without_copies(texts, rows.texts + test.texts)
+    new = without_copies(texts, labelled)
     log.info(
         f"{path}: {len(new):,} of {counted(len(texts), 'text')} are not among the labelled rows."
     )

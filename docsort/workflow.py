@@ -1,6 +1,7 @@
 """Train on a split, and score the model on its test rows."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -56,10 +57,10 @@ def train(
     return Training(classifier, run_trial(classifier, test) if test else None)
 
 
-def prediction_speed(classifier: Classifier, split: Split) -> tuple[float, int]:
+def prediction_speed(classifier: Classifier, texts: Sequence[str]) -> tuple[float, int]:
     """Texts a second, to two digits, and the size of the batch: up to about a second's worth."""
-    texts = split.test.texts or split.fitted.texts or split.unlabelled or classifier.labels
-    shuffled = [str(texts[i]) for i in np.random.default_rng(0).permutation(len(texts))]
+    texts = texts or list(map(str, classifier.labels))
+    shuffled = [texts[i] for i in np.random.default_rng(0).permutation(len(texts))]
     classifier.score(batch := shuffled[:8])  # It loads what it needs.
     while True:
         batch, started = shuffled[: 4 * len(batch)], time.perf_counter()

@@ -46,6 +46,10 @@ class Fingerprints:
     def including(self, keys: np.ndarray) -> "Fingerprints":
         return replace(self, texts=_encode(np.concatenate([_decode(self.texts), _shortened(keys)])))
 
+    def joined(self, other: "Fingerprints") -> "Fingerprints":
+        pairs = (self.texts, other.texts), (self.groups, other.groups)
+        return Fingerprints(*(_encode(np.concatenate([*map(_decode, pair)])) for pair in pairs))
+
     def holds(
         self, texts: Documents | Sequence[str], groups: Sequence[Hashable] | None
     ) -> np.ndarray:

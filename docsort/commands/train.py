@@ -98,7 +98,8 @@ def train(
     }
     if not chief:
         return
-    speed, batch = workflow.prediction_speed(classifier, split)
+    texts = split.test.texts or split.fitted.texts or split.unlabelled
+    speed, batch = workflow.prediction_speed(classifier, texts)
     log.info(f"It predicts about {speed:,.0f} texts a second, timed on {batch:,}.")
     untested: dict[str, Any] = dict.fromkeys(["accuracy", "macro_f1", "micro_f1"])
     untested |= {"rows": 0, "labels": classifier.labels}

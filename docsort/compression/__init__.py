@@ -1,0 +1,1 @@
+"""Make a trained model smaller, or teach a small one from it."""
