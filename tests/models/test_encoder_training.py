@@ -264,16 +264,20 @@ def test_replies_are_stripped_for_the_encoder_too(tiny_encoder, tickets):
     assert (plain == replied).all()
 
 
-def test_jax_tunes_it_as_tensorflow_does(tiny_encoder, python):
+def test_jax_tunes_it_as_tensorflow_does_and_needs_none(tiny_encoder, python):
+    """Its batches differ in shape, so JAX's are filled out."""
     pytest.importorskip("jax")
     script = f"""if True:
-        import json, pathlib, numpy as np
+        import json, os, pathlib, sys, numpy as np
+        if os.environ["KERAS_BACKEND"] == "jax":
+            sys.modules["tensorflow"] = None
         from docsort.models.parts.encoder import hub, tuning
         from docsort.models.targets import Targets
         checkpoint = hub.load_encoder(pathlib.Path({str(tiny_encoder)!r}))
-        tuner = tuning.Tuner(checkpoint, Targets.of(np.eye(2, dtype=bool)), "cpu", 0)
-        windows = checkpoint.subwords.cut(["my giraffe", "app"])
-        tuned = tuner.tune(windows, np.eye(2, 48, dtype="f"), np.arange(2), 4)
+        labels = np.eye(2, dtype=bool)[np.arange(21) % 2]
+        tuner = tuning.Tuner(checkpoint, Targets.of(labels), "cpu", 0)
+        windows = checkpoint.subwords.cut(["my giraffe", "app"] * 10 + ["my parcel " * 100])
+        tuned = tuner.tune(windows, labels @ np.eye(2, 48, dtype="f"), np.arange(21), 2)
         print(json.dumps((tuned["norm"][0] - checkpoint.weights["norm"][0]).tolist()))
     """
     ours, theirs = (python("-c", script, KERAS_BACKEND=name).json for name in ("tensorflow", "jax"))

@@ -1,6 +1,5 @@
 """Train an encoder's layers further, with a cosine head and plain cross-entropy."""
 
-from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -13,16 +12,16 @@ from docsort.models.devices import on_cpu, on_tensorflow, uses_a_gpu
 from docsort.models.keras_losses import log_loss
 from docsort.models.keras_weights import get_weights, set_weights
 from docsort.models.parts.base import Weights
+from docsort.models.parts.encoder.batches import examples, plan_batches
 from docsort.models.parts.encoder.checkpoint import Checkpoint
 from docsort.models.parts.encoder.graph import sentence_vectors, symbolic_inputs
-from docsort.models.parts.encoder.subwords import INPUTS, Windows
+from docsort.models.parts.encoder.subwords import Windows
 from docsort.models.targets import Targets
 
 _LEARNING_RATE = 8e-5
 _WARM_UP = 0.1  # The share of the steps over which the rate rises. It then falls to zero.
-_BATCH_SIZE = 16
-_TOKENS_A_BATCH = 2048  # Fewer long documents share a batch, which bounds the memory.
 _COSINE_SCALE = 10.0
+_MOST_RATES = 400
 
 
 class Tuner:
@@ -46,31 +45,23 @@ class Tuner:
             logits = head(keras.layers.UnitNormalization(dtype="float32")(centre(vectors)))
             self._model = keras.Model(inputs, logits)
             optimizer = keras.optimizers.Adam(_LEARNING_RATE)
-            self._model.compile(optimizer, log_loss(targets), jit_compile=False)
+            self._model.compile(optimizer, log_loss(targets), jit_compile=not on_tensorflow())
             optimizer.build(self._model.trainable_variables)
 
     def tune(self, windows: Windows, vectors: np.ndarray, rows: np.ndarray, epochs: int) -> Weights:
         """Learn from `rows`. The head starts at the class means of their frozen `vectors`."""
-        import tensorflow as tf
-
         targets, centre = self._targets, vectors[rows].mean(axis=0)
-        batches = list(_batches(rows, windows.tokens, epochs, np.random.default_rng(self._seed)))
-        steps, optimizer = len(batches), self._model.optimizer
-
-        def examples() -> Iterator[tuple[Any, ...]]:
-            for own in batches:
-                yield windows.take(own).padded(), targets.indicators[own], targets.row_weights[own]
-
-        signature = (
-            {name: tf.TensorSpec(shape, dtype) for name, (dtype, shape) in INPUTS.items()},
-            tf.TensorSpec((None, targets.classes), "float32"),
-            tf.TensorSpec((None,), "float32"),
+        batches = list(
+            plan_batches(rows, windows.tokens, epochs, np.random.default_rng(self._seed))
         )
-        with self._placement(), track("Tuning the encoder", steps) as advance:
+        # On JAX a callback can change the rate only between epochs, so Keras is given short ones.
+        optimizer, stride = self._model.optimizer, -(-len(batches) // _MOST_RATES)
+        rates = len(batches) // stride
+        with self._placement(), track("Tuning the encoder", rates) as advance:
 
-            def learning_rate(step: int, last_rate: float) -> float:
+            def learning_rate(done: int, last_rate: float) -> float:
                 advance(1)
-                share = min((step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP)) / steps
+                share = min((done + 1) / _WARM_UP, (rates - done) / (1 - _WARM_UP)) / rates
                 return _LEARNING_RATE * min(share, 1)
 
             start = {
@@ -81,9 +72,9 @@ class Tuner:
             for variable in optimizer.variables:
                 variable.assign(keras.ops.zeros(variable.shape, variable.dtype))
             self._model.fit(
-                tf.data.Dataset.from_generator(examples, output_signature=signature),
-                epochs=steps,  # On JAX, a callback can change the rate only between epochs.
-                steps_per_epoch=1,
+                examples(windows, targets, batches),
+                epochs=rates,
+                steps_per_epoch=stride,
                 callbacks=[keras.callbacks.LearningRateScheduler(learning_rate)],
                 shuffle=False,
                 verbose=0,
@@ -100,15 +91,3 @@ def _class_means(points: np.ndarray, targets: Targets) -> list[np.ndarray]:
     odds = (sizes + 1) / (len(targets) - sizes + 1)
     bias = np.log(odds) if targets.multilabel else np.zeros(targets.classes)
     return [_COSINE_SCALE * unit_rows(targets.indicators.T @ points).T, bias]
-
-
-def _batches(
-    rows: np.ndarray, tokens: np.ndarray, epochs: int, rng: np.random.Generator
-) -> Iterator[np.ndarray]:
-    """Rows of about one length, so that little of a batch is padding."""
-    for _ in range(epochs):
-        order = rows[np.argsort(tokens[rows] * rng.uniform(0.85, 1.15, len(rows)))]
-        filled = np.maximum(tokens[order] / _TOKENS_A_BATCH, 1 / _BATCH_SIZE).cumsum()
-        places = np.ceil(filled / filled[-1] * np.ceil(filled[-1]))
-        batches = np.split(order, np.flatnonzero(np.diff(places)) + 1)
-        yield from (batches[i] for i in rng.permutation(len(batches)))
