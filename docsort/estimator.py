@@ -13,15 +13,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from docsort.arguments import as_corpus, as_texts, labelled_rows, training_data
 from docsort.common.console import showing_notes
-from docsort.common.defaults import TOP_PHRASES
 from docsort.common.errors import InputError
 from docsort.evaluation.scoring import evaluate
-from docsort.explanations import explain, top_phrases
 from docsort.modelfile.loading import read_classifier
 from docsort.models.classifier import Classifier
-from docsort.models.policy import Scores, to_log_probabilities
 from docsort.models.settings import Options, Settings
-from docsort.predictions import chosen_labels, prediction_rows
+from docsort.predictor import Predictor
 
 if TYPE_CHECKING:
     import keras
@@ -30,7 +27,7 @@ _OPTIONS = [field.name for field in fields(Options)]
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
-class TextClassifier(Options, ClassifierMixin, BaseEstimator):
+class TextClassifier(Options, Predictor, ClassifierMixin, BaseEstimator):
     """Classifies raw texts. The arguments mean the same as the flags of `docsort train`.
 
     >>> clf = TextClassifier(model="nbsvm").fit(["a late parcel", "a wrong bill"], ["post", "pay"])
@@ -93,50 +90,6 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
         rows = as_corpus(labelled_rows(self._texts(X), y, groups, need_text=False))
         return self.adopt(with_guarantee(run_trial(self._fitted(), rows), accuracy).classifier)
 
-    def decide(
-        self,
-        X: Any,
-        min_confidence: float | None = None,
-        max_novelty: float | None = None,
-        top: int = 0,
-    ) -> list[dict[str, Any]]:
-        """The rows of `docsort predict`, with no label where the model is unsure."""
-        classifier = self._fitted().limited(min_confidence, max_novelty)
-        classifier.policy.warn_if_unproven()
-        return prediction_rows(classifier, self._texts(X), top)
-
-    def predict(self, X: Any) -> Any:
-        """A class for every text. Multi-label answers take the form that `y` had in `fit`."""
-        chosen = self._scores(X).chosen
-        if not self.classifier_.multilabel:
-            return self.classes_[chosen.argmax(axis=1)]
-        if self.classifier_.record.indicators:
-            return chosen.astype(int)
-        return chosen_labels(self.classifier_.labels, chosen, multilabel=True)
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """(texts, classes), in the order of `classes_`."""
-        return self._scores(X).probabilities
-
-    def predict_log_proba(self, X: Any) -> np.ndarray:
-        return to_log_probabilities(self._scores(X).logits, self.classifier_.multilabel)
-
-    def decision_function(self, X: Any) -> np.ndarray:
-        """The logits. For two exclusive classes, as in scikit-learn, the second's log odds."""
-        logits = self._scores(X).logits.astype(np.float64)
-        two_classes = logits.shape[1] == 2 and not self.classifier_.multilabel
-        return logits[:, 1] - logits[:, 0] if two_classes else logits
-
-    def explain(
-        self, X: Any, label: Any = None, top: int | None = TOP_PHRASES
-    ) -> list[dict[str, Any]]:
-        """For each text, the `top` phrases for and against its likeliest label, or `label`."""
-        return explain(self._fitted(), self._texts(X), label, top)
-
-    def top_phrases(self, top: int = TOP_PHRASES) -> dict[Any, list[dict[str, Any]]]:
-        """Each class's strongest phrases."""
-        return top_phrases(self._fitted(), top)
-
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of rows for which `predict` is exactly right."""
         rows = labelled_rows(self._texts(X), y, weights=sample_weight, need_text=False)
@@ -163,11 +116,8 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
         return Settings(seed=seed, **{name: getattr(self, name) for name in _OPTIONS})
 
     def adopt(self, classifier: Classifier) -> Self:
-        """Become fitted, as this model."""
         used = classifier.record.settings | {"exact_labels": self.exact_labels}
-        self.classifier_ = replace(classifier, record=replace(classifier.record, settings=used))
-        self.classes_ = np.array(classifier.labels)
-        return self
+        return super().adopt(replace(classifier, record=replace(classifier.record, settings=used)))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -178,12 +128,6 @@ class TextClassifier(Options, ClassifierMixin, BaseEstimator):
     def _fitted(self) -> Classifier:
         check_is_fitted(self)
         return self.classifier_
-
-    def _texts(self, X: Any) -> list[str]:
-        return as_texts(X, self._fitted().record.columns.text_columns)
-
-    def _scores(self, X: Any) -> Scores:
-        return self._fitted().score(self._texts(X), novelty=False)
 
 
 def load(path: str | Path) -> TextClassifier:

@@ -8,6 +8,7 @@ from typing import NoReturn, TextIO
 
 from docsort.common.console import printable
 from docsort.common.errors import InputError
+from docsort.common.extras import needs_plain_install
 
 _NO_MEMORY = "Out of memory. Use fewer rows or a smaller model, or allow the process more memory."
 _NO_THREAD = "Cannot start a thread. Allow the process more memory or more threads."
@@ -30,7 +31,8 @@ def reporting_failures() -> Iterator[None]:
     _fill_closed_streams()
     try:
         try:
-            yield
+            with needs_plain_install():
+                yield
         except SystemExit:
             sys.stdout.flush()  # At exit it is too late to report a failure.
             raise

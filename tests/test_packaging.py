@@ -2,6 +2,7 @@ import ast
 import doctest
 import importlib
 import importlib.metadata
+import os
 import re
 import shutil
 import subprocess
@@ -10,7 +11,13 @@ import tomllib
 import zipfile
 from pathlib import Path
 
+import httpx
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from docsort import TextClassifier, load
+from docsort.common.extras import NOT_IN_LIGHT
 
 ROOT = Path(__file__).parents[1]
 FOLDERS = "docsort", "data", "features", "models"
@@ -21,18 +28,112 @@ SOURCES = {
 }
 
 
-@pytest.fixture(scope="module")
-def installed(tmp_path_factory):
-    """The folder of an unpacked wheel, built from a copy of the checkout."""
-    folder = tmp_path_factory.mktemp("wheel")
-    ignored = shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "*.keras", "*venv")
-    shutil.copytree(ROOT, folder / "source", ignore=ignored)
-    build = "from setuptools.build_meta import build_wheel; build_wheel('..')"
-    subprocess.run(
-        [sys.executable, "-c", build], cwd=folder / "source", check=True, capture_output=True
+def unpacked_wheel(folder, project="."):
+    """The folder of a wheel that was built from a copy of the checkout."""
+    ignored = shutil.ignore_patterns(
+        ".*", "__pycache__", "*.egg-info", "build", "*.keras", "*venv", "node_modules"
     )
+    shutil.copytree(ROOT, folder / "source", ignore=ignored)
+    build = f"from setuptools.build_meta import build_wheel; build_wheel({str(folder)!r})"
+    source = folder / "source" / project
+    subprocess.run([sys.executable, "-c", build], cwd=source, check=True, capture_output=True)
     zipfile.ZipFile(next(folder.glob("*.whl"))).extractall(folder / "site")
     return folder / "site"
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    return unpacked_wheel(tmp_path_factory.mktemp("wheel"))
+
+
+def required_by(distribution):
+    """The names of all that pip would install with it."""
+    found, waiting = set(), [distribution]
+    while waiting:
+        for needed in map(Requirement, waiting.pop().requires or ()):
+            name = canonicalize_name(needed.name)
+            if name not in found and (not needed.marker or needed.marker.evaluate({"extra": ""})):
+                found.add(name)
+                waiting.append(importlib.metadata.distribution(name))
+    return found
+
+
+@pytest.fixture(scope="module")
+def light(tmp_path_factory):
+    """The variables of a Python that can import only the light wheel and what that requires."""
+    site = unpacked_wheel(tmp_path_factory.mktemp("light"), "light")
+    present = required_by(importlib.metadata.Distribution.at(next(site.glob("*.dist-info"))))
+    absent = [
+        module
+        for module, names in importlib.metadata.packages_distributions().items()
+        if not (present | {"docsort"}) & set(map(canonicalize_name, names))
+    ]
+    assert set(absent) > NOT_IN_LIGHT
+    (site / "sitecustomize.py").write_text(f"import sys; sys.modules |= dict.fromkeys({absent})")
+    return {"PYTHONPATH": str(site), "PYTHONSAFEPATH": "1"}
+
+
+@pytest.fixture(scope="module")
+def every_part(tickets, tiny_encoder, tmp_path_factory):
+    """The file of a model with n-grams, a network and an encoder."""
+    model = TextClassifier(encoder=str(tiny_encoder), epochs=8).fit(*(x[:120] for x in tickets))
+    model.save(path := tmp_path_factory.mktemp("parts") / "model.keras")
+    return path
+
+
+def test_the_light_wheel_has_the_same_files(installed, light):
+    def files(site):
+        found = site.glob("docsort/**/*.*")
+        return {path.relative_to(site) for path in found if "__pycache__" not in path.parts}
+
+    assert files(Path(light["PYTHONPATH"])) == files(installed)
+
+
+def test_the_light_install_predicts_explains_and_exports(light, every_part, python, run, write):
+    write("inbox/letter.html", "<p>my parcel is late</p>")
+    write("rows.csv", "text\nI was charged twice\n")
+    for arguments in (
+        ["predict", every_part, "--data", "inbox"],
+        ["predict", every_part, "--data", "rows.csv"],
+        ["explain", every_part, "my parcel is late", "--json"],
+    ):
+        assert python("-m", "docsort", *arguments, **light).out == run(*arguments).out != ""
+    assert python("-m", "docsort", "export", every_part, "--out", "m.onnx", **light).status == 0
+    script = f"import docsort; print(docsort.load({str(every_part)!r}).decide(['a late parcel']))"
+    assert python("-c", script, **light).out == f"{load(every_part).decide(['a late parcel'])}\n"
+
+
+def test_the_light_install_serves(light, every_part):
+    command = [sys.executable, "-m", "docsort", "serve", every_part, "--port", "0"]
+    with subprocess.Popen(command, env=os.environ | light, stderr=subprocess.PIPE) as server:
+        try:
+            address = re.search(r"http://\S+", server.stderr.readline().decode())[0]
+            answer = httpx.post(f"{address}/predict", json={"texts": ["a bill"]}, trust_env=False)
+        finally:
+            server.terminate()
+    assert answer.json() == load(every_part).decide(["a bill"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train",
+        "evaluate MODEL --data rows.csv",
+        "audit --data rows.csv",
+        "suggest --data rows.csv --out next.csv",
+        "compress MODEL --out small.keras",
+    ],
+)
+def test_the_light_install_says_what_it_cannot_do(light, every_part, python, table, command):
+    rows = table("rows.csv", text=["a late parcel", "a wrong bill"], label=["shipping", "billing"])
+    result = python("-m", "docsort", *command.replace("MODEL", str(every_part)).split(), **light)
+    assert (result.status, list(rows.parent.iterdir())) == (2, [rows])
+    assert "which the light install leaves out" in result.err
+
+
+def test_the_light_install_has_no_estimator(light, python):
+    result = python("-c", "from docsort import TextClassifier", **light)
+    assert "This needs sklearn, which the light install leaves out" in result.err
 
 
 def test_a_wheel_holds_everything_under_one_name(installed):

@@ -21,7 +21,6 @@ def serve(
     max_novelty: options.MaxNovelty = None,
 ) -> None:
     """Predict and explain over HTTP, for texts and for uploaded documents."""
-    from docsort.explanations import explain
     from docsort.modelfile.loading import read_classifier
 
     with needs_extra("serve"):
@@ -33,6 +32,6 @@ def serve(
     classifier = read_classifier(model).limited(min_confidence, max_novelty)
     classifier.policy.warn_if_unproven()
     listener, address = listen(host, port)
-    explain(classifier, ["Load the kernels before the first request."])
+    classifier.score(["Load the kernels before the first request. " * 100])
     log.info(f"Serving {model} at {address} (try it at {address}/docs). Ctrl-C stops it.")
     run_server(create_app(classifier), listener, [host, *(allow_host or ())])
