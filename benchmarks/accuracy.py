@@ -36,7 +36,7 @@ def cell(runs: list[list[float]]) -> str:
     return " / ".join(f"{m:.1f}" + (f" ± {s:.1f}" if len(runs) > 1 else "") for m, s in shown)
 
 
-def compare(train: Corpus, test: Corpus, size: int, seeds: int) -> list[str]:
+def compare(train: Corpus, test: Corpus, size: int, seeds: int, rivals: bool) -> list[str]:
     """On a whole corpus the rivals run once; on samples, on each seed's own."""
     found: list[list[Any]] = [[] for _ in HEADINGS]
     for seed in range(seeds):
@@ -49,14 +49,17 @@ def compare(train: Corpus, test: Corpus, size: int, seeds: int) -> list[str]:
         models: list[Any] = [ScikitLearn(words()), ScikitLearn(words(), characters()), fasttext]
         models += [TextClassifier(name, random_state=seed) for name in ("nbsvm", "auto")]
         for runs, model in zip(found, models, strict=False):
-            if size or not seed or model is models[-1]:
+            wanted = rivals or isinstance(model, TextClassifier)
+            if wanted and (size or not seed or model is models[-1]):
                 runs.append(scores(test, model.fit(rows.texts, rows.labels).predict(test.texts)))
         summary = evaluate(models[-1].classifier_, test.texts, test.labels).summary()
         found[-1].append(summary["calibration_error"])
-    return [*map(cell, found[:-1]), f"{np.mean(found[-1]):.3f}"]
+    return [*(cell(runs) if runs else "" for runs in found[:-1]), f"{np.mean(found[-1]):.3f}"]
 
 
-def rows_of(corpora: Path, names: list[str], sizes: list[int], seeds: int) -> Iterator[list[str]]:
+def rows_of(
+    corpora: Path, names: list[str], sizes: list[int], seeds: int, rivals: bool
+) -> Iterator[list[str]]:
     for size in sizes:
         for name in names:
             train, test = read_split(corpora / name)
@@ -64,7 +67,7 @@ def rows_of(corpora: Path, names: list[str], sizes: list[int], seeds: int) -> It
                 test = test.take(
                     np.random.default_rng(0).permutation(len(test))[:_TEST_ROWS_FOR_A_SAMPLE]
                 )
-            yield [name, f"{size or len(train):,}", *compare(train, test, size, seeds)]
+            yield [name, f"{size or len(train):,}", *compare(train, test, size, seeds, rivals)]
 
 
 if __name__ == "__main__":
@@ -72,9 +75,11 @@ if __name__ == "__main__":
     options.add_argument("--only", nargs="+", default=CORPORA, metavar="CORPUS")
     options.add_argument("--rows", nargs="+", type=int, default=[0, 1000, 200], help="0 for all")
     options.add_argument("--seeds", type=int, default=3)
+    options.add_argument("--no-rivals", dest="rivals", action="store_false")
     given = options.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     print_table(
-        ["Corpus", "Rows", *HEADINGS], rows_of(given.corpora, given.only, given.rows, given.seeds)
+        ["Corpus", "Rows", *HEADINGS],
+        rows_of(given.corpora, given.only, given.rows, given.seeds, given.rivals),
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import in_new_process, median_seconds, parser, print_table, read_split
+from common import in_new_process, median_seconds, parser, print_table
 from few_labels import Case
 
 from docsort import TextClassifier
@@ -55,8 +55,7 @@ def setfit_run(python: str, rows: Corpus, test: list[str], steps: int) -> dict[s
 
 def rows_of(corpora: Path, cases: list[Case], python: str, test_rows: int) -> Iterator[list[Any]]:
     for case in cases:
-        train, test = read_split(corpora / case.corpus)
-        test = test.take(np.random.default_rng(0).permutation(len(test))[:test_rows])
+        train, test = case.split(corpora, test_rows)
         rows, steps = case.draw(train, 0), CASES[case]
         ours = in_new_process(docsort_run, rows, test.texts)[0]
         theirs = setfit_run(python, rows, test.texts, steps)

@@ -14,6 +14,7 @@ from docsort.data.corpus import Corpus
 from docsort.evaluation.scoring import evaluate
 
 HEADINGS = "Corpus", "Labels", "Without", "With", "Each draw", "Tuned", "ECE", "CPU s", "Wall s"
+SEEDS, TEST_ROWS = [0, 1, 2], 2000
 
 
 class Case(NamedTuple):
@@ -29,6 +30,10 @@ class Case(NamedTuple):
         if self.a_class:
             return f"{self.a_class} a class"
         return f"{self.rows} rows" if self.rows else "all"
+
+    def split(self, corpora: Path, test_rows: int) -> tuple[Corpus, Corpus]:
+        train, test = read_split(corpora / self.corpus)
+        return train, test.take(np.random.default_rng(0).permutation(len(test))[:test_rows])
 
     def draw(self, train: Corpus, seed: int) -> Corpus:
         order = np.random.default_rng(seed).permutation(len(train))
@@ -76,8 +81,7 @@ def rows_of(
     corpora: Path, cases: list[Case], seeds: list[int], test_rows: int, **options: Any
 ) -> Iterator[list[Any]]:
     for case in cases:
-        train, test = read_split(corpora / case.corpus)
-        test = test.take(np.random.default_rng(0).permutation(len(test))[:test_rows])
+        train, test = case.split(corpora, test_rows)
         draws = {seed: case.draw(train, seed) for seed in seeds}
         own = options | {"classes": np.unique(train.labels).tolist() if case.names_only else None}
         runs = [measure(rows, test, random_state=s, **own) for s, rows in draws.items()]
@@ -100,8 +104,8 @@ if __name__ == "__main__":
     flags = parser(__doc__)
     flags.add_argument("--only", nargs="+", metavar="CORPUS")
     flags.add_argument("--labels", choices=["none", "few", "all"], help="by default, each")
-    flags.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2], help="one for each draw")
-    flags.add_argument("--test-rows", type=int, default=2000)
+    flags.add_argument("--seeds", nargs="+", type=int, default=SEEDS, help="one for each draw")
+    flags.add_argument("--test-rows", type=int, default=TEST_ROWS)
     flags.add_argument("--encoder", default="auto")
     flags.add_argument("--effort", default="normal")
     given = flags.parse_args()
