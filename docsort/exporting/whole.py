@@ -23,7 +23,9 @@ _LEADING_FLAGS = {"i": re.IGNORECASE, "m": re.MULTILINE, "x": re.VERBOSE}
 
 def write_whole(classifier: Classifier, graph: Path, description: Path, *clients: Path) -> None:
     text = OnnxText(Graph())
-    graph.write_bytes(text.op.model(classifier_outputs(classifier, text)).SerializeToString())
+    model = text.op.model(classifier_outputs(classifier, text))
+    model.doc_string = text.notice or ""
+    graph.write_bytes(model.SerializeToString())
     values = {
         "version": _VERSION,
         "labels": classifier.labels,
@@ -31,6 +33,7 @@ def write_whole(classifier: Classifier, graph: Path, description: Path, *clients
         "python": {name: blanking_rules(t, _to_python) for name, t in text.texts.items()},
         "javascript": {name: blanking_rules(t, to_javascript) for name, t in text.texts.items()},
         "subwords": text.subwords,
+        "notice": text.notice,
     }
     description.write_text(json.dumps(values, indent=1, ensure_ascii=False), encoding="utf-8")
     for name, path in zip(CLIENTS, clients, strict=True):

@@ -46,6 +46,18 @@ def ranges(starts: Value, lengths: Value) -> tuple[Value, Value]:
     return owners.places + (starts + lengths - ends)[owners], owners
 
 
+def rewritten(codes: Value, entries: Value, forms: list[str]) -> Value:
+    """Each code becomes the form that its entry numbers from 1, or stays if that is 0.
+
+    In a form, a null stands for the code itself.
+    """
+    op, forms = codes.op, ["\0", *forms]
+    sizes = op.integers(np.array(list(map(len, forms))))
+    places, owners = ranges((sizes.cumsum() - sizes)[entries], sizes[entries])
+    written = op.integers(np.array(list(map(ord, "".join(forms)))))[places]
+    return (written > 0).where(written, codes[owners])
+
+
 def add_at(size: Any, positions: Value, amounts: Value, zero: float = 0.0) -> Value:
     """A vector with the sum of the amounts at each position. `zero` has their type."""
     op = positions.op
@@ -65,18 +77,22 @@ def following(values: Value, last: int = -1) -> Value:
 
 
 def _ascending(op: Graph, keys: np.ndarray) -> Value:
-    """Sorted keys, which the file holds as the steps between them in base 128 (LEB128)."""
+    """Sorted keys, which the file holds as the steps between them, in parts of 16 bits.
+
+    Every shape is fixed, so that a runtime works them out once, as it loads the graph.
+    """
     if len(keys) < _WORTH_PACKING:
         return op.integers(keys)
-    steps = np.diff(keys.astype(np.int64), prepend=0).view(np.uint64)
-    rest = steps[:, None] >> np.arange(0, 70, 7, dtype=np.uint64)
-    digits = (rest & np.uint64(127)).astype(np.uint8) | (rest > 127).astype(np.uint8) << 7
-    packed = op.constant(digits[(rest > 0) | (np.arange(10) == 0)]).astype(np.int64)
-    last = packed < 128
-    firsts = previous(packed.places.compress(last)) + 1
-    places = packed.places - firsts[op("CumSum", last.astype(np.int64), 0, exclusive=1)]
-    terms = op("BitwiseAnd", packed, 127) * op.constant(1 << np.arange(0, 70, 7))[places]
-    return terms.cumsum().compress(last)
+    steps = np.diff(keys.astype(np.int64), prepend=0).astype("<i8").view("<u2").reshape(-1, 4)
+    total = op.constant(steps[:, 0]).astype(np.int64)
+    for place, part in enumerate(steps.T[1:], 1):
+        if len(used := np.flatnonzero(part)) * 3 > len(part):
+            total += op.constant(part).astype(np.int64) * (1 << 16 * place)
+        elif len(used):
+            amounts = op.integers(part[used]) * (1 << 16 * place)
+            places = op.integers(np.diff(used, prepend=0)).cumsum()
+            total = op("ScatterElements", total, places, amounts, reduction="add")
+    return total.cumsum()
 
 
 def _descend(keys: np.ndarray, queries: Value) -> tuple[Value, Value]:

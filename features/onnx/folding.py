@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 
 from docsort.features.kernels import scanning
-from docsort.features.onnx.arrays import gather_runs, look_up, previous, ranges
+from docsort.features.onnx.arrays import gather_runs, look_up, previous, rewritten
 from docsort.features.onnx.graph import Value
 from docsort.features.tokens import fold
 
@@ -22,12 +22,8 @@ _ENDINGS = len(_FINALS) + 1
 
 
 def folded(codes: Value) -> Value:
-    op, (keys, lengths, replacements) = codes.op, _replacements()
-    entries = look_up(keys, np.arange(1, len(keys) + 1), codes, 0)
-    sizes = op.integers(np.append(1, lengths))
-    starts = (sizes.cumsum() - sizes)[entries]
-    places, owners = ranges(starts, sizes[entries])
-    codes = (places > 0).where(op.integers(np.append(0, replacements))[places], codes[owners])
+    op, (keys, forms) = codes.op, _replacements()
+    codes = rewritten(codes, look_up(keys, np.arange(1, len(keys) + 1), codes, 0), forms)
     trailing = gather_runs(_trailing(), codes) > 0
     return op.either(trailing.any(), lambda: [_composed(codes)], lambda: [codes])[0]
 
@@ -45,17 +41,17 @@ def _joined_once(codes: Value) -> Value:
     classes = gather_runs(_combining_classes(), codes)
     starts = classes.equals(0)
     starters = codes.places.compress(starts)[previous(starts.astype(np.int64).cumsum() - 1, 0)]
-    composites, before = _composites(codes[starters], codes), previous(classes, 0)
-    able = (composites > 0) & (before.equals(0) | (before < classes))
+    wholes, before = composites(codes[starters], codes), previous(classes, 0)
+    able = (wholes > 0) & (before.equals(0) | (before < classes))
     targets = starters.compress(able)
     first = targets > previous(targets)
     sources, targets = codes.places.compress(able).compress(first), targets.compress(first)
-    codes = codes.op("ScatterElements", codes, targets, composites[sources])
+    codes = codes.op("ScatterElements", codes, targets, wholes[sources])
     kept = codes.op("ScatterElements", codes * 0 + 1, sources, sources * 0)
     return codes.compress(kept > 0)
 
 
-def _composites(first: Value, second: Value) -> Value:
+def composites(first: Value, second: Value) -> Value:
     """What each pair makes, or 0."""
 
     def within(codes: Value, span: range) -> Value:
@@ -76,13 +72,12 @@ def characters() -> list[str]:
 
 
 @cache
-def _replacements() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The code points that change, the length of what each becomes, and all that in a row."""
+def _replacements() -> tuple[np.ndarray, list[str]]:
+    """The code points that change, and what each becomes."""
     listed = [c for c in characters() if ord(c) not in _SYLLABLES]
     forms = unicodedata.normalize("NFD", fold("\n".join(listed))).split("\n")
     changed = {ord(c): form for c, form in zip(listed, forms, strict=True) if form != c}
-    flat = list(map(ord, "".join(changed.values())))
-    return np.array(list(changed)), np.array(list(map(len, changed.values()))), np.array(flat)
+    return np.array(list(changed)), list(changed.values())
 
 
 @cache

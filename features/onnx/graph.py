@@ -163,6 +163,17 @@ class Graph:
         )
         return self("Loop", times, True, start, body=body)
 
+    def scan(
+        self, step: Callable[[Value, Value], Sequence[Value]], start: Value, rows: Value
+    ) -> Value:
+        """`step(state, row)` gives the next state and a result. These are the results."""
+        from onnx import helper
+
+        state, row = self._new(), self._new()
+        body = self._nested(lambda: step(state, row))
+        body.input.extend(helper.make_empty_tensor_value_info(x.name) for x in (state, row))
+        return self.several(2, "Scan", start, rows, body=body, num_scan_inputs=1)[1]
+
     def model(self, outputs: Mapping[str, tuple[Value, Any, Shape]]) -> "ModelProto":
         """Each output has its value, dtype and shape."""
         from onnx import helper, numpy_helper

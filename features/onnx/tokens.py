@@ -48,7 +48,8 @@ class OnnxText:
     def __init__(self, op: Graph) -> None:
         self.op = op
         self.texts: dict[str, Tokenizer] = {}  # Each of these inputs is its `blanked` text.
-        self.subwords: dict[str, Any] | None = None  # What makes the input "pieces".
+        self.subwords: dict[str, Any] | None = None  # What makes any input "pieces".
+        self.notice: str | None = None  # Of weights that are under a licence of their own.
         self._computed: dict[Hashable, Any] = {}
 
     def cached(self, key: Hashable, compute: Callable[[], Result]) -> Result:

@@ -3,7 +3,10 @@
 import json
 import sys
 
+import onnxruntime
 from docsort_client import Classifier
 
-print(json.dumps(list(map(Classifier(sys.argv[1]).predict, json.load(sys.stdin)))))
+options = onnxruntime.SessionOptions()
+options.intra_op_num_threads = 1
+print(json.dumps(list(map(Classifier(sys.argv[1], options).predict, json.load(sys.stdin)))))
 assert "docsort" not in sys.modules

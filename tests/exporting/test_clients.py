@@ -4,13 +4,15 @@ import importlib.util
 import json
 import re
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import client_runs
 import numpy as np
 import onnx
+import onnxruntime
 import pytest
-from tiny_encoder import write_encoder
+from tiny_encoder import LIMIT, write_encoder
 
 import docsort
 from docsort import TextClassifier
@@ -34,6 +36,7 @@ AWKWARD = [
     " ".join(f"unseen{i}" for i in range(500)),  # Some match a hash.
 ]
 NAMES = ["linear", "network", "deep-tags", "cascade", "cascade-tags", "names", "cls", "old", "tags"]
+IN_BROWSERS = ["linear", "cascade-tags"]  # WebAssembly is slow to start.
 
 
 def with_policy(model, **changes):
@@ -64,6 +67,8 @@ def build(trained, tickets, tagged, tiny_encoder, tmp_path_factory):
 
     def pooled_by_cls():
         folder = write_encoder(tmp_path_factory.mktemp("cls"), "cls_token", "query: ")
+        settings = {"max_seq_length": LIMIT, "do_lower_case": True}  # The clients then tokenise.
+        (folder / "sentence_bert_config.json").write_text(json.dumps(settings))
         model = TextClassifier(encoder=folder, classes=["parcel", "app"])
         return model.fit(tickets[0][:60], None).classifier_
 
@@ -84,18 +89,28 @@ def build(trained, tickets, tagged, tiny_encoder, tmp_path_factory):
     }
 
 
-@pytest.fixture(scope="module", params=NAMES)
-def exported(request, build, tmp_path_factory):
-    classifier, path = build[request.param](), tmp_path_factory.mktemp("export") / "model.onnx"
-    export(classifier, "onnx-text", path)
-    return classifier, path
+@pytest.fixture(scope="module")
+def exports(build, tmp_path_factory):
+    """The classifier of one of `NAMES`, and the path of its graph."""
+
+    @cache
+    def exported(name):
+        classifier, path = build[name](), tmp_path_factory.mktemp("export") / "model.onnx"
+        export(classifier, "onnx-text", path)
+        assert bool(json.loads(Path(f"{path}.json").read_bytes())["subwords"]) == (name == "cls")
+        return classifier, path
+
+    return exported
 
 
-@pytest.mark.parametrize("client", client_runs.CLIENTS)
-def test_a_client_answers_as_predict_does(client, exported, tickets):
+@pytest.mark.parametrize(
+    ("name", "client"),
+    [(name, x) for name in NAMES for x in client_runs.CLIENTS[: 3 if name in IN_BROWSERS else 2]],
+)
+def test_a_client_answers_as_predict_does(name, client, exports, tickets):
     if not client_runs.available(client):
         pytest.skip(client_runs.NEEDS_NODE)
-    (classifier, path), texts = exported, tickets[0][240:] + AWKWARD
+    (classifier, path), texts = exports(name), tickets[0][240:] + AWKWARD
     if classifier.parts[-1].precise:  # As the export, it then has no 8-bit activations.
         classifier = replace(
             classifier, parts=[*classifier.parts[:-1], classifier.parts[-1].precise]
@@ -110,14 +125,33 @@ def test_a_client_answers_as_predict_does(client, exported, tickets):
         assert row == expected
 
 
-def test_a_graph_is_valid_and_standard(exported):
-    model = onnx.load(exported[1])
+@pytest.mark.parametrize("name", NAMES)
+def test_a_graph_is_valid_and_standard(name, exports):
+    model = onnx.load(exports(name)[1])
     onnx.checker.check_model(model, full_check=True)
     assert [opset.domain for opset in model.opset_import] == [""]
 
 
-def test_the_graph_names_labels_and_gives_every_status(build, tickets, tmp_path):
-    classifier = build["linear"]()
+@pytest.mark.parametrize("name", ["linear", "cascade"])
+def test_a_runtime_unpacks_the_tables_once_and_not_for_each_text(name, exports, tmp_path):
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(tmp_path / "loaded.onnx")
+    onnxruntime.InferenceSession(exports(name)[1], options)
+
+    def repeated(graph, constants):
+        constants = constants | {tensor.name for tensor in graph.initializer}
+        for node in graph.node:
+            if set(node.input) <= constants and node.op_type not in ("Identity", "Loop"):
+                yield node.op_type
+            for attribute in node.attribute:
+                yield from repeated(attribute.g, constants)
+
+    assert list(repeated(onnx.load(tmp_path / "loaded.onnx").graph, set())) == []
+
+
+def test_the_graph_names_labels_and_gives_every_status(exports, tickets, tmp_path):
+    classifier = exports("linear")[0]
     export(classifier, "onnx", tmp_path / "m.onnx")
     spec = importlib.util.spec_from_file_location("client", tmp_path / "docsort_client.py")
     spec.loader.exec_module(module := importlib.util.module_from_spec(spec))
@@ -127,6 +161,12 @@ def test_the_graph_names_labels_and_gives_every_status(build, tickets, tmp_path)
     for text, row in zip(texts, expected, strict=True):
         (labels,) = client.session.run(["labels"], client.inputs(text))
         assert labels.tolist() == ([row["label"]] if row["status"] == "ok" else [])
+
+
+def test_an_encoders_licence_goes_with_its_weights(exports):
+    path = exports("names")[1]
+    assert "cc0-1.0" in json.loads(Path(f"{path}.json").read_bytes())["notice"]
+    assert "cc0-1.0" in onnx.load(path).doc_string
 
 
 def test_an_export_holds_no_word_of_the_training_texts(run, saved, trained, tmp_path):

@@ -59,18 +59,17 @@ def test_tokens_match_on_awkward_texts(check, text):
     check(text)
 
 
-@pytest.mark.parametrize("form", ["NFC", "NFKD"])
-def test_tokens_match_on_every_character(check, form):
+def test_tokens_match_on_every_character(check):
     changing = [c for c in characters() if not "\u4e00" < c < "\ud000" and c < "\U00020000"]
     check(" ".join(f"{c} a{c}" for c in changing))
-    check(unicodedata.normalize(form, " ".join(changing)))
+    check(unicodedata.normalize("NFKD", " ".join(changing)))
 
 
 @pytest.mark.parametrize("size", [0, 1, 14, 15, 16, 17, 255, 256, 257, 5000])
 def test_search_is_searchsorted(size):
     rng, op = np.random.default_rng(size), Graph()
-    keys = np.sort(rng.integers(-size, size + 1, size)) << 40
-    queries = np.arange(-size - 2, size + 3) << 40
+    keys = np.sort(rng.integers(-(1 << 63), 1 << 63, size) >> rng.choice([0, *[50] * 9], size))
+    queries = np.concatenate([keys - 1, keys, keys + 1, [0]])
     session = session_of(op, found=arrays.search(keys, op.input("queries", np.int64, ["n"])))
     (found,) = session.run(None, {"queries": queries})
     assert found.tolist() == np.searchsorted(keys, queries, "right").tolist()

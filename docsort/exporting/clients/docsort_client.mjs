@@ -1,10 +1,12 @@
 // Run a model that `docsort export` wrote, in Node or a browser.
 //
 //     npm install onnxruntime-node entities    # Or onnxruntime-web.
-//     npm install @huggingface/tokenizers      # Only if the model has an encoder.
+//     npm install @huggingface/tokenizers      # Only if the JSON file has "subwords".
 //
 //     const predict = await load(ort, "model.onnx", about);
 //     await predict("I was charged twice");
+//
+// Each export to this folder replaces this file, so rename it before you edit it.
 
 import { decodeHTML } from "entities/decode";
 

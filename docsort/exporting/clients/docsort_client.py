@@ -1,8 +1,10 @@
 """Run a model that `docsort export` wrote, on Python 3.11 or later.
 
-pip install onnxruntime tokenizers    # The second only if the model has an encoder.
+pip install onnxruntime    # And tokenizers, if the JSON file has "subwords".
 
 Classifier("model.onnx").predict("I was charged twice")
+
+Each export to this folder replaces this file, so rename it before you edit it.
 """
 
 import html

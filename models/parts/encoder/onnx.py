@@ -12,6 +12,7 @@ from docsort.features.onnx.arrays import gather_runs, previous
 from docsort.features.onnx.graph import Value
 from docsort.features.onnx.tokens import OnnxText
 from docsort.models.parts.base import OnnxPart
+from docsort.models.parts.encoder.onnx_pieces import fits_in_a_graph, pieces_of
 from docsort.models.parts.encoder.part import EncoderPart, Head, nearness_head
 from docsort.models.parts.encoder.runtime import token_states
 from docsort.models.parts.encoder.subwords import (
@@ -25,9 +26,14 @@ from docsort.models.parts.encoder.subwords import (
 
 def encoder_graph(part: EncoderPart, text: OnnxText) -> OnnxPart:
     subwords, sizes = part.featurizer.subwords, part.runtime.architecture
-    pieces = text.pieces(
-        subwords.words, {"notice": part.featurizer.notice} | _for_clients(subwords)
-    )
+    codes, definition = text.codes(subwords.words), _bare(subwords)
+    codes, text.notice = codes.compress(~codes.equals(ord(SOFT_HYPHEN))), part.featurizer.notice
+    if fits_in_a_graph(definition) and not subwords.lower_case:
+        pieces = pieces_of(codes, definition)
+    else:
+        compact = json.dumps(definition, ensure_ascii=False, separators=(",", ":"))
+        for_clients = {"lower_case": subwords.lower_case, "tokenizer": compact}
+        pieces = text.pieces(subwords.words, for_clients)
 
     def forward() -> list[Value]:
         states = token_states(_windows(subwords, pieces), sizes, part.runtime.weights, _dense)
@@ -39,17 +45,15 @@ def encoder_graph(part: EncoderPart, text: OnnxText) -> OnnxPart:
         near = _logits(nearness_head(part.featurizer.centres, sizes.width), vector)
         return [_logits(part.head, vector), near.reduce("Max")]
 
-    return OnnxPart(_readable(subwords, text.codes(subwords.words), pieces), forward)
+    return OnnxPart(_readable(subwords, codes, pieces), forward)
 
 
-def _for_clients(subwords: Subwords) -> dict[str, Any]:
+def _bare(subwords: Subwords) -> dict[str, Any]:
     """A tokenizer that adds nothing, cuts nothing, and reads a text's own "[SEP]" as characters."""
     definition = json.loads(subwords.definition)
     added = [token for token in definition.get("added_tokens", []) if not token["special"]]
     definition |= dict.fromkeys(["padding", "truncation", "post_processor", "decoder"])
-    definition["added_tokens"] = added
-    compact = json.dumps(definition, ensure_ascii=False, separators=(",", ":"))
-    return {"lower_case": subwords.lower_case, "tokenizer": compact}
+    return definition | {"added_tokens": added}
 
 
 def _logits(head: Head, vector: Value) -> Value:
@@ -78,7 +82,7 @@ def _readable(subwords: Subwords, codes: Value, pieces: Value) -> Value:
     def total(values: Value) -> Value:
         return values.astype(np.float32).reduce("Sum")
 
-    widths = gather_runs(_letter_widths(), codes.compress(~codes.equals(ord(SOFT_HYPHEN))))
+    widths = gather_runs(_letter_widths(), codes)
     letters, words = total(widths), total((widths > 0) & previous(widths, 0).equals(0))
     sizes = codes.op.integers(np.array(subwords.letter_bytes(list(range(subwords.size)))))[pieces]
     whole = (total(sizes > 0) <= words * PIECES_A_WORD) & (total(sizes) > letters / 2.0)
