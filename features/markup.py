@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 
 _TAG_NAMES = """
 a abbr article aside b big blockquote body br button caption center cite code col colgroup dd del
@@ -60,4 +61,9 @@ def blank(match: re.Match[str]) -> str:
 
 
 def _decode(match: re.Match[str]) -> str:
-    return html.unescape(match[0]).ljust(len(match[0]), SOFT_HYPHEN)
+    return _decoded(match[0])
+
+
+@lru_cache(1024)
+def _decoded(entity: str) -> str:
+    return html.unescape(entity).ljust(len(entity), SOFT_HYPHEN)

@@ -1,9 +1,10 @@
 """TF-IDF of word and character n-grams."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, TypeVar
 
 import numpy as np
 
@@ -11,14 +12,13 @@ from docsort.common.errors import InputError
 from docsort.features.kernels.counting import (
     attribute,
     ngram_keys,
-    ngrams_starting,
     tally,
     tally_groups,
     weigh,
 )
-from docsort.features.kernels.hashing import SPREAD, build_table, look_up
+from docsort.features.kernels.hashing import SPREAD, Table, build_table, look_up
 from docsort.features.kernels.native import in_parallel
-from docsort.features.kernels.ragged import Ragged, offsets_of, sections_of_size
+from docsort.features.kernels.ragged import Ragged, sections_of_size
 from docsort.features.kernels.sparse import SparseRows
 from docsort.features.tokens import Tokens
 from docsort.features.vocabulary import Vocabulary
@@ -26,6 +26,8 @@ from docsort.features.words import Words
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
+
+Result = TypeVar("Result")
 
 # Three word ids fit exactly in one key. Character n-grams overflow it, which makes it a hash.
 _WORD_BITS = 21
@@ -58,8 +60,7 @@ class NgramSpec:
     def keys(self, symbols: Ragged, shortest: int | None = None) -> Ragged:
         base = np.uint64(1 << _WORD_BITS) if self.unit == "word" else SPREAD
         shortest = min(shortest or self.shortest, self.longest)
-        keys, offsets = ngram_keys(symbols.values, symbols.offsets, shortest, self.longest, base)
-        return Ragged(keys, offsets)
+        return ngram_keys(symbols, shortest, self.longest, base)
 
 
 @dataclass
@@ -99,7 +100,9 @@ class TfidfNgrams:
         if len(keys) > (spec.max_features or np.inf):
             frequencies = frequencies * np.where(keys <= MOST_WORDS, spec.word_bonus, 1)
         keys = keys[np.argsort(-frequencies, kind="stable")[: spec.max_features]]
-        counts = cls(spec, vocabulary, keys, np.empty(0))._count(tokens).to_matrix(len(keys))
+        sections = cls(spec, vocabulary, keys, np.empty(0))._map_counts(lambda rows: rows, tokens)
+        counts = SparseRows.concatenate(sections).to_matrix(len(keys))
+        del sections
         idf, documents = inverse_document_frequency(counts)
         if distinct is not None and len(distinct) < len(tokens):
             copies = np.delete(np.arange(len(tokens)), distinct)
@@ -110,20 +113,25 @@ class TfidfNgrams:
 
     def transform(self, tokens: Tokens) -> SparseRows:
         """Each document's TF-IDF row, of length 1 (or 0 if it has no known n-gram)."""
-        rows = self._count(tokens)
-        weigh(rows.values, rows.columns, rows.offsets, self.idf, self.spec.sublinear)
-        return rows
+        return SparseRows.concatenate(self.map(lambda rows: rows, tokens))
+
+    def map(self, function: Callable[[SparseRows], Result], tokens: Tokens) -> list[Result]:
+        """`function` of each section of `transform(tokens)`, while that is still in the cache."""
+
+        def weighed(rows: SparseRows) -> Result:
+            weigh(rows, self.idf, self.spec.sublinear)
+            return function(rows)
+
+        return self._map_counts(weighed, tokens)
 
     def attribute(self, tokens: Tokens, rows: SparseRows) -> np.ndarray:
         """Divide each entry of `rows` among the tokens that made it, and sum for each token."""
         ids, words = tokens.ids, self.spec.unit == "word"
         if words:
             symbols = Ragged(self.vocabulary.look_up(tokens.spellings)[ids.values], ids.offsets)
-            starting = ngrams_starting(
-                symbols.values, ids.offsets, self.spec.shortest, self.spec.longest
-            )
             groups = np.arange(len(ids.values), dtype=np.int32)
-            columns = Ragged(self._columns(symbols).values, offsets_of(starting))
+            starts = np.arange(len(groups) + 1) * (self.spec.longest - self.spec.shortest + 1)
+            columns = Ragged(self._columns(symbols).values, starts)
         else:
             groups, columns = ids.values, self._columns(tokens.spellings.codes)
         return attribute(
@@ -169,7 +177,7 @@ class TfidfNgrams:
         return known | (self._columns(words.codes, shortest=4).without_negatives().lengths > 0)
 
     @cached_property
-    def _table(self) -> np.ndarray:
+    def _table(self) -> Table:
         return build_table(self.keys)
 
     @property
@@ -188,25 +196,20 @@ class TfidfNgrams:
         keys = self.spec.keys(symbols, shortest)
         return Ragged(look_up(self._table, keys.values), keys.offsets)
 
-    def _count(self, tokens: Tokens) -> SparseRows:
+    def _map_counts(self, function: Callable[[SparseRows], Result], tokens: Tokens) -> list[Result]:
         if self.spec.unit == "word":
             word_ids = self.vocabulary.look_up(tokens.spellings)
         else:
             by_word = self._columns(tokens.spellings.codes).without_negatives()
 
-        def count(section: tuple[int, int]) -> SparseRows:
-            start, stop = section
-            ids = tokens.ids.section(start, stop)
+        def count(section: tuple[int, int]) -> Result:
+            ids = tokens.ids.section(*section)
             if self.spec.unit == "character":
-                return tally_groups(tally(ids, len(by_word)), by_word, len(self))
-            return tally(self._columns(Ragged(word_ids[ids.values], ids.offsets)), len(self))
+                return function(tally_groups(tally(ids, len(by_word)), by_word, len(self)))
+            columns = self._columns(Ragged(word_ids.take(ids.values), ids.offsets))
+            return function(tally(columns.without_negatives(), len(self)))
 
-        parts = in_parallel(count, sections_of_size(tokens.ids.offsets, _SECTION_TOKENS))
-        if len(parts) == 1:
-            return parts[0]
-        columns = Ragged.concatenate([Ragged(part.columns, part.offsets) for part in parts])
-        counts = np.concatenate([part.values for part in parts])
-        return SparseRows(counts, columns.values, columns.offsets)
+        return in_parallel(count, sections_of_size(tokens.ids.offsets, _SECTION_TOKENS))
 
 
 def count_words(tokens: Tokens, vocabulary: Vocabulary) -> "csr_matrix":
@@ -223,7 +226,7 @@ def inverse_document_frequency(counts: "csr_matrix") -> tuple[np.ndarray, np.nda
 
 def weigh_matrix(counts: "csr_matrix", idf: np.ndarray, sublinear: bool) -> "csr_matrix":
     """Turn counts into TF-IDF rows of length 1, in place."""
-    weigh(counts.data, counts.indices, counts.indptr.astype(np.int64), idf, sublinear)
+    weigh(SparseRows(counts.data, counts.indices, counts.indptr.astype(np.int64)), idf, sublinear)
     return counts
 
 
@@ -241,5 +244,5 @@ def _frequencies(
         by_word = spec.keys(tokens.spellings.codes)
         keys, inverse = np.unique(by_word.values, return_inverse=True)
         frequencies = np.bincount(inverse, np.repeat(tokens.counts(), by_word.lengths), len(keys))
-    common = frequencies >= spec.minimum(keys)
+    common = (keys > 0) & (frequencies >= spec.minimum(keys))
     return keys[common], frequencies[common]

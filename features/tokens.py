@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from docsort.common.errors import InputError
-from docsort.features.kernels.hashing import build_table, look_up, number_keys
+from docsort.features.kernels.hashing import Table, build_table, look_up, number_keys
 from docsort.features.kernels.native import in_parallel
 from docsort.features.kernels.ragged import Ragged, offsets_of, sections_of_size
 from docsort.features.kernels.scanning import STRIDE, Scan, scan
@@ -134,11 +134,11 @@ def fold(text: str) -> str:
 
 
 @lru_cache(16)
-def _table_of(words: tuple[str, ...]) -> np.ndarray:
+def _table_of(words: tuple[str, ...]) -> Table:
     return build_table(Words.of(list(map(fold, words))).keys)
 
 
-def _number(spellings: Words, leave_out: np.ndarray) -> tuple[Words, np.ndarray]:
+def _number(spellings: Words, leave_out: Table) -> tuple[Words, np.ndarray]:
     """The distinct spellings, and each spelling's index among them (-1 if left out)."""
     numbers, firsts = number_keys(spellings.keys)
     kept = look_up(leave_out, spellings.keys[firsts]) < 0

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from docsort.features.kernels.hashing import build_table, look_up
+from docsort.features.kernels.hashing import Table, build_table, look_up
 from docsort.features.kernels.ragged import Ragged
 from docsort.features.tokens import Tokens
 from docsort.features.words import Words
@@ -89,7 +89,7 @@ class Vocabulary:
         return len(self.hashed_ids) << SPARE_BITS <= len(self._tables[1])
 
     @cached_property
-    def _tables(self) -> tuple[np.ndarray, np.ndarray]:
+    def _tables(self) -> tuple[Table, np.ndarray]:
         """The hash table of the entries, and the id for each short hash."""
         words = Words.of(self.words)
         marked = np.flatnonzero(words.initials == ord("#")).tolist()

@@ -4,6 +4,7 @@ import threading
 
 import numpy as np
 
+from docsort.features.kernels.lanes import LANES, filled, load, store
 from docsort.features.kernels.native import kernel
 from docsort.features.kernels.ragged import Ragged
 from docsort.features.kernels.sparse import SparseRows
@@ -11,36 +12,46 @@ from docsort.features.kernels.sparse import SparseRows
 _scratch = threading.local()
 
 
-@kernel
-def ngram_keys(
-    symbols: np.ndarray, offsets: np.ndarray, shortest: int, longest: int, base: np.uint64
-) -> tuple[np.ndarray, np.ndarray]:
+def ngram_keys(symbols: Ragged, shortest: int, longest: int, base: np.uint64) -> Ragged:
     """Each row's n-grams, as the numbers whose digits in `base` are their symbols plus one.
 
-    `symbols` is flat, and `offsets` (rows + 1,); the keys come in the same form.
-    Keys wrap at 2^64. No n-gram crosses a negative symbol.
+    Each symbol starts one of every length, which is 0 if it would cross a negative symbol or the
+    row's end. Keys wrap at 2^64.
     """
-    keys = np.empty(len(symbols) * (longest - shortest + 1), np.uint64)
-    key_offsets = np.zeros(len(offsets), np.int64)
-    size = 0
-    for row in range(len(offsets) - 1):
-        for start in range(offsets[row], offsets[row + 1]):
-            key = np.uint64(0)
-            for step in range(min(longest, offsets[row + 1] - start)):
-                if symbols[start + step] < 0:
-                    break
-                key = key * base + np.uint64(symbols[start + step] + 1)
-                if step + 1 >= shortest:
-                    keys[size] = key
-                    size += 1
-        key_offsets[row + 1] = size
-    return keys[:size], key_offsets
+    size, lengths = len(symbols.values), longest - shortest + 1
+    keys, growing = np.empty(size * lengths, np.uint64), np.empty(size, np.uint64)
+    _list_keys(symbols.values, symbols.offsets, shortest, longest, base, growing, keys)
+    return Ragged(keys, symbols.offsets * lengths)
+
+
+@kernel
+def _list_keys(
+    symbols: np.ndarray,
+    offsets: np.ndarray,
+    shortest: int,
+    longest: int,
+    base: np.uint64,
+    growing: np.ndarray,
+    keys: np.ndarray,
+) -> None:
+    """Lengthens all the n-grams by a symbol at a time, which the processor does several at once."""
+    for step in range(longest):
+        for start in range(len(symbols) - step):
+            digit = np.uint64(symbols[np.uint64(start + step)] + 1)
+            before = growing[start] if step else np.uint64(0)
+            whole = (digit != 0) & ((before != 0) | (step == 0))
+            growing[start] = before * base + digit if whole else np.uint64(0)
+        for row in range(1, len(offsets)):
+            if 0 < step <= offsets[row]:
+                growing[offsets[row] - step] = 0
+        for start in range(len(symbols) if step + 1 >= shortest else 0):
+            keys[np.uint64(start * (longest - shortest + 1) + step + 1 - shortest)] = growing[start]
 
 
 def tally(columns: Ragged, width: int) -> SparseRows:
-    """How often each row holds each column, in order of first appearance. -1 is not counted."""
+    """How often each row holds each column, in order of first appearance. None is negative."""
     rows = np.arange(len(columns) + 1)
-    identity = SparseRows(np.ones(len(columns), np.float32), rows.astype(np.int32), rows)
+    identity = SparseRows(np.ones(len(columns), np.float32), rows[:-1].astype(np.int32), rows)
     return tally_groups(identity, columns, width)
 
 
@@ -48,12 +59,12 @@ def tally_groups(groups: SparseRows, columns: Ragged, width: int) -> SparseRows:
     """`tally`, where `groups` is (rows, groups) of counts, and each group lists its `columns`."""
     # Clearing a counter for every column would cost a short text more than all the rest.
     if len(getattr(_scratch, "counters", ())) <= width:
-        _scratch.counters = np.zeros(width + 1, np.float32)
-    times, held, offsets = groups
-    counts, found, found_offsets = _tally(
-        times, held, offsets, columns.values, columns.offsets, _scratch.counters
-    )
-    return SparseRows(counts, found, found_offsets)
+        _scratch.counters = np.zeros(width + 1, np.int32)
+    most = (columns.offsets[1:].take(groups.columns) - columns.offsets.take(groups.columns)).sum()
+    counts, found = np.empty(most + LANES, np.int32), np.empty(most + LANES, np.int32)
+    offsets = np.zeros(len(groups.offsets), np.int64)
+    _tally(*groups, columns.values, columns.offsets, _scratch.counters, counts, found, offsets)
+    return SparseRows(counts[: offsets[-1]].astype(np.float32), found[: offsets[-1]], offsets)
 
 
 @kernel
@@ -64,63 +75,65 @@ def _tally(
     columns: np.ndarray,
     group_offsets: np.ndarray,
     counters: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Column c is counted in `counters[c + 1]`, of (width + 1,). All are 0, before and after."""
-    most = 1
-    for group in groups[: offsets[-1]]:
-        most += group_offsets[group + 1] - group_offsets[group]
-    counts, found = np.empty(most, np.float32), np.empty(most, np.int32)
-    found_offsets, size = np.zeros(len(offsets), np.int64), np.uint64(0)
+    counts: np.ndarray,
+    found: np.ndarray,
+    found_offsets: np.ndarray,
+) -> None:
+    """`counters` is (width,) and all 0, before and after.
+
+    Neither a group's length nor a repeat can be predicted, so a row takes four passes that do not
+    branch on them: list its columns a vector at a time, count them, drop repeats, and collect.
+    """
+    size = np.uint64(0)
     for row in range(len(offsets) - 1):
-        first, counters[0] = size, 1
-        for entry in range(offsets[row], offsets[row + 1]):
-            group, more = groups[entry], times[entry]
-            for at in range(np.uint64(group_offsets[group]), np.uint64(group_offsets[group + 1])):
-                found[size], counter = columns[at], np.uint64(columns[at] + 1)
-                size += np.uint64(counters[counter] == 0)
-                counters[counter] += more
-        for at in range(first, size):
-            counter = np.uint64(found[at] + 1)
-            counts[at], counters[counter] = counters[counter], 0
+        first, listed = size, np.int64(size)
+        for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            group, more = np.uint64(groups[entry]), np.int32(times[entry])
+            at, stop = group_offsets[group], group_offsets[group + np.uint64(1)]
+            listed += stop - at
+            while at < stop and at + LANES <= len(columns):
+                store(found, listed - (stop - at), load(columns, at))
+                store(counts, listed - (stop - at), filled(more, counts))
+                at += LANES
+            while at < stop:
+                found[listed - (stop - at)], counts[listed - (stop - at)] = columns[at], more
+                at += 1
+        for place in range(first, np.uint64(listed)):
+            column = found[place]
+            before = counters[np.uint32(column)]
+            counters[np.uint32(column)] = before + counts[place]
+            found[place] = -1 if before else column
+        for place in range(first, np.uint64(listed)):
+            found[size] = column = found[place]
+            size += np.uint64(column >= 0)
+        for place in range(first, size):
+            counter = np.uint32(found[place])
+            counts[place], counters[counter] = counters[counter], 0
         found_offsets[row + 1] = size
-    return counts[:size], found[:size], found_offsets
+
+
+def weigh(rows: SparseRows, idf: np.ndarray, sublinear: bool) -> None:
+    """In place, counts to tf * idf or (1 + ln tf) * idf, with each row then scaled to length 1."""
+    tf = np.arange(int(rows.values.max(initial=0)) + 1)
+    _weigh(
+        *rows,
+        idf,
+        np.log(tf.clip(1)).astype(np.float32) + 1 if sublinear else tf.astype(np.float32),
+    )
 
 
 @kernel
-def weigh(
-    counts: np.ndarray, columns: np.ndarray, offsets: np.ndarray, idf: np.ndarray, sublinear: bool
+def _weigh(
+    values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, idf: np.ndarray, tf: np.ndarray
 ) -> None:
-    """In place: tf * idf, or (1 + ln tf) * idf, with each row then scaled to length 1.
-
-    The first three are a CSR matrix of (rows, width), and `idf` is (width,).
-    """
-    damped = np.log(np.arange(64).astype(np.float32)) + np.float32(1)
     for row in range(len(offsets) - 1):
-        squares = 0.0
-        start, stop = np.uint64(offsets[row]), np.uint64(offsets[row + 1])
+        start, stop, squares = np.uint64(offsets[row]), np.uint64(offsets[row + 1]), 0.0
         for at in range(start, stop):
-            tf = counts[at]
-            if sublinear:
-                tf = damped[np.uint32(tf)] if tf < len(damped) else np.float32(1) + np.log(tf)
-            counts[at] = weight = tf * idf[np.uint32(columns[at])]
+            values[at] = weight = tf[np.uint32(values[at])] * idf[np.uint32(columns[at])]
             squares += weight * weight
         scale = np.float32(1 / np.sqrt(squares))
         for at in range(start, stop):
-            counts[at] *= scale
-
-
-@kernel
-def ngrams_starting(
-    symbols: np.ndarray, offsets: np.ndarray, shortest: int, longest: int
-) -> np.ndarray:
-    """How many of the n-grams of `ngram_keys` start at each symbol: (symbols,)."""
-    counts = np.empty(len(symbols), np.int64)
-    for row in range(len(offsets) - 1):
-        run = 0
-        for at in range(offsets[row + 1] - 1, offsets[row] - 1, -1):
-            run = run + 1 if symbols[at] >= 0 else 0
-            counts[at] = max(min(run, longest) - shortest + 1, 0)
-    return counts
+            values[at] *= scale
 
 
 @kernel

@@ -11,8 +11,9 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 
-from docsort.features.kernels.lanes import LANES
+from docsort.features.kernels.lanes import lanes_of
 from docsort.features.kernels.native import (
+    has_feature,
     in_parallel,
     intrinsic,
     kernel,
@@ -20,39 +21,41 @@ from docsort.features.kernels.native import (
     threads_for,
 )
 
-_TALL = 6  # A tile of this many vectors of sums fills the registers.
+_TALL, _WIDE = 6, 64 if has_feature("avx512f") else 16  # A tile of sums that fills the registers.
 _BLOCK = 16 * _TALL  # Rows that stay in the cache while every panel passes.
-_LINE = 16  # Floats in a cache line.
+_LINE = 64  # Bytes in a cache line.
 _WORTH_A_THREAD = 1 << 25  # Multiplications.
 
 
 def panels_of(right: np.ndarray) -> np.ndarray:
     """The right-hand matrix in strips of columns, with zeros to fill the last.
 
-    (depth, width) gives (strips, depth, LANES).
+    (depth, width) gives (strips, depth, _WIDE).
     """
     depth, width = right.shape
-    strips = -(-width // LANES)
-    panels = empty_rows(strips * depth, LANES).reshape(strips, depth, LANES)
+    strips = -(-width // _WIDE)
+    panels = empty_rows(strips * depth, _WIDE).reshape(strips, depth, _WIDE)
     panels[-1] = 0
     for strip, panel in enumerate(panels):
-        columns = right[:, strip * LANES : (strip + 1) * LANES]
+        columns = right[:, strip * _WIDE : (strip + 1) * _WIDE]
         panel[:, : columns.shape[1]] = columns
     return panels
 
 
-def empty_rows(rows: int, width: int) -> np.ndarray:
-    """A float32 matrix that starts a cache line, and past whose end a vector can be loaded."""
-    room = np.empty(rows * width + LANES + _LINE, np.float32)
-    return room[-room.ctypes.data // 4 % _LINE :][: rows * width].reshape(rows, width)
+def empty_rows(rows: int, width: int, dtype: type = np.float32) -> np.ndarray:
+    """A matrix that starts a cache line, and past whose end a vector can be loaded."""
+    size = np.dtype(dtype).itemsize
+    room = np.empty(rows * width + lanes_of(size) + _LINE // size, dtype)
+    return room[-room.ctypes.data % _LINE // size :][: rows * width].reshape(rows, width)
 
 
-def empty_product(rows: int, panels: np.ndarray) -> np.ndarray:
+def empty_product(rows: int, panels: np.ndarray, dtype: type = np.float32) -> np.ndarray:
     """Room for `multiply`, which also writes the columns that fill the last strip.
 
     A row is an odd number of cache lines, so that one column can use every set of the cache.
     """
-    return empty_rows(rows, len(panels) * LANES | _LINE)
+    line = _LINE // np.dtype(dtype).itemsize
+    return empty_rows(rows, (-(-len(panels) * _WIDE // line) | 1) * line, dtype)
 
 
 def multiply(
@@ -79,7 +82,7 @@ def dense_times_panels(left: np.ndarray, panels: np.ndarray) -> np.ndarray:
 def _multiply(
     left: np.ndarray, rows: np.ndarray, panels: np.ndarray, out: np.ndarray, places: np.ndarray
 ) -> None:
-    """`left` is (any, depth) and `out` (any, strips * LANES). A short tile repeats its last row."""
+    """`left` is (any, depth) and `out` (any, strips * _WIDE). A short tile repeats its last row."""
     sources, targets = np.empty(_TALL, np.int64), np.empty(_TALL, np.int64)
     for block in range(0, len(rows), _BLOCK):
         for panel in range(len(panels)):
@@ -87,20 +90,20 @@ def _multiply(
                 for i in range(_TALL):
                     at = min(first + i, len(rows) - 1)
                     sources[i] = rows[at] * left.shape[1]
-                    targets[i] = places[at] * out.shape[1] + panel * LANES
+                    targets[i] = places[at] * out.shape[1] + panel * _WIDE
                 _tile(left, sources, panels[panel], out, targets)
 
 
 @intrinsic
 def _tile(_: Any, left: Any, sources: Any, panel: Any, out: Any, targets: Any) -> Any:
-    """For each i: out.flat[targets[i] :][:LANES] = left.flat[sources[i] :][:depth] @ panel."""
+    """For each i: out.flat[targets[i] :][:_WIDE] = left.flat[sources[i] :][:depth] @ panel."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, sources, panel, out, targets = (
             context.make_array(kind)(context, builder, value)
             for kind, value in zip(signature.args, arguments, strict=True)
         )
-        vector, index = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
+        vector, index = ir.VectorType(ir.FloatType(), _WIDE), ir.IntType(32)
 
         def starts(array: Any, offsets: Any) -> list[Any]:
             places = (builder.load(builder.gep(offsets.data, [index(i)])) for i in range(_TALL))
@@ -112,7 +115,7 @@ def _tile(_: Any, left: Any, sources: Any, panel: Any, out: Any, targets: Any) -
         with cgutils.for_range(builder, builder.extract_value(panel.shape, 0)) as loop:
             strip = builder.load(builder.gep(strips, [loop.index]), align=4)
             for row, total in zip(rows, sums, strict=True):
-                factors = spread(builder, builder.load(builder.gep(row, [loop.index])), LANES)
+                factors = spread(builder, builder.load(builder.gep(row, [loop.index])), _WIDE)
                 builder.store(
                     builder.fadd(builder.load(total), builder.fmul(factors, strip)), total
                 )

@@ -1,14 +1,26 @@
 """An open-addressing table from non-zero 64-bit keys to their positions, for kernels."""
 
+from typing import NamedTuple
+
 import numpy as np
 
-from docsort.features.kernels.native import aligned, inlined, kernel, prefetch
+from docsort.features.kernels.native import inlined, kernel, prefetch
 
 # Odd and with well-spread bits (2^64 over the golden ratio): multiplying by it loses nothing.
 SPREAD = np.uint64(0x9E3779B97F4A7C15)
-_LOOK_AHEAD = 48
+_LOOK_AHEAD = 24  # Keys.
 _FIRST_BITS = 17  # Half a megabyte of slots.
-_BUCKET = 4  # Rows in a cache line.
+_SLOTS_A_KEY = 3  # At least.
+_PASSED = np.uint32(1 << 31)  # In a slot: some key went on to the next.
+_NUMBER = ~_PASSED
+
+
+class Table(NamedTuple):
+    """Keys are apart from their slots, so the common ones, which come first, share cache lines."""
+
+    slots: np.ndarray  # Each is an index of `keys`, and perhaps PASSED. The size is a power of 2.
+    keys: np.ndarray  # After a 0 for the empty slots.
+    shift: np.uint64  # From a hash to its first slot.
 
 
 @inlined
@@ -17,50 +29,43 @@ def extend_key(key: np.uint64, code: int) -> np.uint64:
     return ((key ^ (key >> np.uint64(32))) + np.uint64(code)) * SPREAD
 
 
-@inlined
-def _home_slot(key: np.uint64, slots: int) -> int:
-    """Where the search for `key` starts, in a table whose size is a power of two."""
-    mixed = (key ^ (key >> np.uint64(32))) * SPREAD
-    return int(np.int64(mixed >> np.uint64(32))) & (slots - _BUCKET)
-
-
-@inlined
-def _find_slot(table: np.ndarray, key: np.uint64) -> int:
-    """The row of `table` that holds `key`, or the empty row where it belongs.
-
-    It reads a whole bucket without branching, since which row matches cannot be predicted.
-    """
-    first = _home_slot(key, len(table))
-    while True:
-        passed, searching = 0, True
-        for step in range(_BUCKET):
-            held = table[np.uint64(first + step), 0]
-            searching &= (held != key) & (held != 0)
-            passed += searching
-        if not searching:
-            return first + passed
-        first = (first + _BUCKET) & (len(table) - 1)
-
-
-@inlined
-def _look_ahead(table: np.ndarray, keys: np.ndarray, position: int) -> None:
-    coming = keys[np.uint64(min(position + _LOOK_AHEAD, len(keys) - 1))]
-    prefetch(table, 2 * _home_slot(coming, len(table)))
-
-
-def build_table(keys: np.ndarray) -> np.ndarray:
-    """Rows of (key, position + 1). NumPy's own memory is in huge pages, which look-ups gain by."""
-    rows = max(2 << len(keys).bit_length(), _BUCKET)
-    return _fill(aligned(np.zeros(2 * rows + 8, np.uint64), 2 * rows).reshape(rows, 2), keys)
+def build_table(keys: np.ndarray) -> Table:
+    bits = (_SLOTS_A_KEY * len(keys) + 1).bit_length()
+    table = Table(np.zeros(1 << bits, np.uint32), np.insert(keys, 0, 0), np.uint64(64 - bits))
+    _fill(*table)
+    return table
 
 
 @kernel
-def _fill(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    for position in range(len(keys)):
-        _look_ahead(table, keys, position)
-        slot = _find_slot(table, keys[position])
-        table[slot, 0], table[slot, 1] = keys[position], position + 1
-    return table
+def _fill(slots: np.ndarray, keys: np.ndarray, shift: np.uint64) -> None:
+    for number in range(1, len(keys)):
+        slot = keys[number] * SPREAD >> shift
+        while slots[slot] and keys[slots[slot] & _NUMBER] != keys[number]:
+            slots[slot] |= _PASSED
+            slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+        slots[slot] = slots[slot] & _PASSED | number
+
+
+def look_up(table: Table, keys: np.ndarray) -> np.ndarray:
+    """Each key's position, or -1."""
+    _look_up(*table, keys, positions := np.empty(len(keys), np.int32))
+    return positions
+
+
+@kernel
+def _look_up(
+    slots: np.ndarray, known: np.ndarray, shift: np.uint64, keys: np.ndarray, found: np.ndarray
+) -> None:
+    """Whether a key is there cannot be predicted, so only a slot that was passed takes a branch."""
+    for at in range(len(keys)):
+        if at + 2 * _LOOK_AHEAD < len(keys):
+            prefetch(slots, keys[at + 2 * _LOOK_AHEAD] * SPREAD >> shift)
+            prefetch(known, slots[keys[at + _LOOK_AHEAD] * SPREAD >> shift] & _NUMBER)
+        key, slot = keys[at], keys[at] * SPREAD >> shift
+        while slots[slot] * np.uint32(known[slots[slot] & _NUMBER] != key) >= _PASSED:
+            slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+        number = slots[slot] & _NUMBER
+        found[at] = np.int32(number) * (known[number] == key) - 1
 
 
 def number_keys(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -105,13 +110,3 @@ def _number(
             slots[slot], seen[distinct] = distinct, key
         numbers[at] = slots[slot] - 1
     return len(keys), distinct
-
-
-@kernel
-def look_up(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
-    """Each key's position, or -1."""
-    positions = np.empty(len(keys), np.int32)
-    for i in range(len(keys)):
-        _look_ahead(table, keys, i)
-        positions[i] = np.int64(table[_find_slot(table, keys[i]), 1]) - 1
-    return positions

@@ -24,7 +24,7 @@ _RUNS = np.loadtxt(
 )
 KINDS = np.repeat(_RUNS[:, 0].astype(np.uint8), _RUNS[:, 1])
 
-STRIDE = 16  # Code points hashed at once. So many must follow the last text.
+STRIDE = 8  # Code points hashed at once. So many must follow the last text.
 # That hash only finds a batch's repeats. With fixed factors, a text could be written to collide.
 _FACTORS = np.random.default_rng().integers(1 << 64, size=STRIDE, dtype=np.uint64)
 _LOOK_AHEAD = 16  # Tokens.

@@ -1,10 +1,12 @@
 """Sparse matrices, and their products for explanations and the gradients of max pooling."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from docsort.features.kernels.native import inlined, kernel
+from docsort.features.kernels.ragged import Ragged
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -20,6 +22,11 @@ class SparseRows(NamedTuple):
     @classmethod
     def of(cls, matrix: "csr_matrix") -> "SparseRows":
         return cls(matrix.data, matrix.indices, matrix.indptr)
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["SparseRows"]) -> "SparseRows":
+        columns = Ragged.concatenate([Ragged(part.columns, part.offsets) for part in parts])
+        return cls(np.concatenate([part.values for part in parts]), columns.values, columns.offsets)
 
     def to_matrix(self, width: int) -> "csr_matrix":
         from scipy.sparse import csr_matrix

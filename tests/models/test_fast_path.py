@@ -7,12 +7,15 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
+from docsort.features.kernels.dense import empty_rows
 from docsort.features.kernels.ragged import Ragged, offsets_of
 from docsort.models.keras_weights import get_weights
 from docsort.models.parts.cnn.architecture import initial_weights
 from docsort.models.parts.cnn.batches import Batches
 from docsort.models.parts.cnn.fast.graph import fast_model
 from docsort.models.parts.cnn.fast.layer import WindowPool
+from docsort.models.parts.cnn.fast.pooling import pool
+from docsort.models.parts.cnn.fast.word_table import WordTable
 from docsort.models.parts.cnn.graphs import stock_model
 from docsort.models.parts.cnn.hardware import Hardware
 from docsort.models.parts.cnn.layouts import layer_name, pack
@@ -90,6 +93,25 @@ def test_outputs(architecture, weights, ids):
         np.testing.assert_allclose(
             features[row], plain_features(architecture, stock, ids[row]), atol=1e-5
         )
+
+
+@pytest.mark.parametrize(("largest", "dtype"), [(5, np.int16), (200, np.float32)])
+def test_weights_on_a_grid_pool_exactly_as_floats_do(architecture, weights, ids, largest, dtype):
+    """Their products are kept as int16 unless a window's sum could overflow."""
+    rng, pooled = np.random.default_rng(2), []
+    for name in architecture.channel_names:
+        for array in weights[name][:2]:
+            array[:] = rng.integers(-largest, largest, array.shape) / 64
+        embedding, kernel, bias = weights[name]
+        assert WordTable(embedding, kernel, architecture.windows[0]).holding(ids[0]).dtype == dtype
+        table = empty_rows(WORDS, len(kernel))
+        table[:] = embedding @ kernel.T
+        pooled.append(pool(architecture, table, ids, bias))
+    maxima, ends = map(np.hstack, zip(*pooled, strict=True))
+    expected = np.tanh(maxima) if architecture.activation == "tanh" else maxima.clip(0)
+    network = Network(architecture, weights)
+    np.testing.assert_array_equal(network.pool(ids)[0], expected)
+    np.testing.assert_array_equal(network.pool(ids, locate=True)[1], ends)
 
 
 def test_gradients(architecture, weights, ids):

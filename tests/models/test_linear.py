@@ -10,7 +10,7 @@ from docsort.features.tokens import Tokenizer
 from docsort.models.parts.linear import one_vs_rest
 from docsort.models.parts.linear.one_vs_rest import OneVsRest
 from docsort.models.parts.linear.spec import LinearSpec
-from docsort.models.parts.linear.sums import interleave, linear_sums
+from docsort.models.parts.linear.sums import linear_sums, paired
 from docsort.models.targets import encode_labels
 
 
@@ -52,11 +52,11 @@ def test_naive_bayes_scaling_is_an_svm_on_rescaled_rows(matrix, tickets):
     np.testing.assert_allclose(margins(matrix, tickets[1], "svm", True)[:, 0], expected, atol=5e-3)
 
 
-@pytest.mark.parametrize("classes", [1, 15, 16, 17, 50])
-@pytest.mark.parametrize("planes", [1, 2])
-def test_the_sums_equal_scipys_for_any_number_of_classes(matrix, classes, planes):
-    tables = np.random.default_rng(0).normal(size=(planes, matrix.shape[1], classes)).astype("f2")
-    found = linear_sums(*SparseRows.of(matrix), interleave(list(tables)))
+@pytest.mark.parametrize("classes", [1, 8, 9, 24, 25, 50])
+def test_the_sums_equal_scipys_for_any_number_of_classes(matrix, classes):
+    tables = np.random.default_rng(0).normal(size=(2, matrix.shape[1], classes)).astype("f2")
+    tables[1] **= 2
+    found = linear_sums(*SparseRows.of(matrix), paired(*tables))
     for plane, table in enumerate(tables):
         expected = matrix.power(plane + 1) @ table.astype(float)
         np.testing.assert_allclose(found[:, plane], expected, atol=1e-5)

@@ -1,16 +1,16 @@
 """A trained network as arrays, scored without TensorFlow."""
 
-import threading
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from docsort.features.kernels.dense import dense_times_panels, empty_product, multiply, panels_of
+from docsort.features.kernels.dense import dense_times_panels, panels_of
 from docsort.features.kernels.ragged import Ragged
 from docsort.models.parts.base import Weights
 from docsort.models.parts.cnn.architecture import Architecture
 from docsort.models.parts.cnn.fast.pooling import pool
+from docsort.models.parts.cnn.fast.word_table import WordTable
 
 
 class Network:
@@ -20,10 +20,13 @@ class Network:
         self.architecture, self.weights = architecture, weights
 
     @cached_property
-    def _tables(self) -> list["_Table"]:
+    def _tables(self) -> list[WordTable]:
         """Made when first needed: training averages many networks that never score a text."""
         channels = (self.weights[name] for name in self.architecture.channel_names)
-        return [_Table(embedding, kernel) for embedding, kernel, _ in channels]
+        return [
+            WordTable(embedding, kernel, self.architecture.windows[0])
+            for embedding, kernel, _ in channels
+        ]
 
     @cached_property
     def _panels(self) -> dict[str, np.ndarray]:
@@ -44,14 +47,15 @@ class Network:
     def logits(self, ids: Ragged) -> np.ndarray:
         return self.head(self.pool(ids)[0])
 
-    def pool(self, ids: Ragged) -> tuple[np.ndarray, np.ndarray]:
-        """Each filter's activation and where its winning window ends, channel after channel.
+    def pool(self, ids: Ragged, locate: bool = False) -> tuple[np.ndarray, Any]:
+        """Each filter's activation and, to `locate` it, where its winning window ends.
 
-        Both are (documents, filters).
+        Both are (documents, filters), channel after channel.
         """
+        biases = (self.weights[name][2] for name in self.architecture.channel_names)
         channels = [
-            pool(self.architecture, table.holding(ids.values), ids, self.weights[name][2])
-            for name, table in zip(self.architecture.channel_names, self._tables, strict=True)
+            pool(self.architecture, table.holding(ids.values), ids, bias, table.unit, locate)
+            for table, bias in zip(self._tables, biases, strict=True)
         ]
         pooled, ends = map(np.hstack, zip(*channels, strict=True)) if channels[1:] else channels[0]
         tanh = self.architecture.activation == "tanh"
@@ -82,22 +86,3 @@ class Network:
 
 def _lengths(features: np.ndarray) -> np.ndarray:
     return np.maximum(np.linalg.norm(features, axis=1, keepdims=True), 1e-7)
-
-
-class _Table:
-    """`embedding @ kernel.T`, computed as words are met, so that a short job starts at once."""
-
-    def __init__(self, embedding: np.ndarray, kernel: np.ndarray) -> None:
-        self._embedding, self._panels = embedding, panels_of(kernel.T)
-        self._rows = empty_product(len(embedding), self._panels)
-        self._missing = np.ones(len(embedding), bool)
-        self._lock = threading.Lock()
-
-    def holding(self, ids: np.ndarray) -> np.ndarray:
-        """The table, in which at least the rows `ids` are filled."""
-        if len(wanted := ids[self._missing.take(ids)]):
-            with self._lock:
-                words = np.unique(wanted[self._missing[wanted]])
-                multiply(self._embedding, words, self._panels, self._rows, words)
-                self._missing[words] = False
-        return self._rows

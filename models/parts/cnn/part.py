@@ -73,7 +73,7 @@ class CnnPart(Part):
         return not self.network.architecture.hidden
 
     def forward(self, documents: Documents) -> Activations:
-        features, ends = self.network.pool(self.featurizer.transform(documents))
+        features, ends = self.network.pool(self.featurizer.transform(documents), documents.spans)
         return Activations(self.network.head(features), (features, ends))
 
     def attribute(

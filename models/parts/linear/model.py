@@ -8,7 +8,7 @@ import numpy as np
 
 from docsort.features.kernels.sparse import SparseRows, sampled_product
 from docsort.models.parts.base import check_floats, check_shapes
-from docsort.models.parts.linear.sums import interleave, linear_sums
+from docsort.models.parts.linear.sums import linear_sums, paired
 
 SMALLEST_SQUARE = 1e-12
 
@@ -55,7 +55,10 @@ class LinearModel:
 
     def forward(self, rows: SparseRows) -> tuple[np.ndarray, np.ndarray]:
         """The (documents, classes) logits, and the scales that multiplied `x @ kernel` in them."""
-        return scaled_logits(linear_sums(*rows, self._table), self.gain, self.bias)
+        sums = linear_sums(*rows, self._table)
+        if self.squares is None:
+            sums[:, 1] = 1
+        return scaled_logits(sums, self.gain, self.bias)
 
     def terms(self, rows: SparseRows, directions: np.ndarray) -> np.ndarray:
         """What each entry of `rows` adds to `(x @ kernel) · direction`, for its own document's."""
@@ -66,7 +69,7 @@ class LinearModel:
 
     @cached_property
     def _table(self) -> np.ndarray:
-        return interleave([w for w in (self.kernel, self.squares) if w is not None])
+        return paired(self.kernel, self.squares)
 
     @cached_property
     def _wide_kernel(self) -> np.ndarray:
@@ -76,6 +79,6 @@ class LinearModel:
 def scaled_logits(
     sums: np.ndarray, gain: np.ndarray, bias: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`forward`'s results, from (documents, planes, classes) of x @ kernel and any x² @ squares."""
-    scales = gain / np.sqrt(np.maximum(sums[:, 1], SMALLEST_SQUARE)) if sums.shape[1] > 1 else gain
+    """`forward`'s results, from (documents, 2, classes) of x @ kernel and x² @ squares."""
+    scales = gain / np.sqrt(np.maximum(sums[:, 1], SMALLEST_SQUARE))
     return scales * sums[:, 0] + bias, scales

@@ -10,49 +10,62 @@ import numpy as np
 from llvmlite import ir
 from numba.core import types
 
-from docsort.features.kernels.native import aligned, intrinsic, kernel, prefetch, spread
+from docsort.features.kernels.lanes import Vector, load_vector, store
+from docsort.features.kernels.native import intrinsic, kernel, prefetch, spread
 
-_LANES = 16  # Classes summed at once.
-_LOOK_AHEAD = 24  # Entries.
+_LANES = 8
+_MOST_VECTORS = 3  # Of classes that are summed in one pass, in registers.
+_LOOK_AHEAD = 32  # Entries.
 _REBIAS = np.float32(2.0**112)  # Between the exponents of float16 and float32.
 
 
-def interleave(planes: list[np.ndarray]) -> np.ndarray:
-    """Each feature's rows side by side, as bits, with room to read past the last."""
-    features, classes = planes[0].shape
-    table = np.zeros((features + _LANES, len(planes), classes), np.float16)
-    np.stack(planes, axis=1, out=table[:features])
-    return table.view(np.int16)
+def paired(weights: np.ndarray, squares: np.ndarray | None) -> np.ndarray:
+    """(features, classes) of int32: each weight's bits over its square's. It has spare rows."""
+    halves = np.zeros((len(weights) + _LANES, weights.shape[1], 2), "<f2")
+    halves[: len(weights), :, 1] = weights
+    halves[: len(weights), :, 0] = 0 if squares is None else squares
+    return halves.view("<i4")[:, :, 0]
 
 
-@kernel
 def linear_sums(
     values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, table: np.ndarray
 ) -> np.ndarray:
-    """For a CSR matrix x of values up to 1: x @ plane 0, then x² @ plane 1 if there is one.
+    """For a CSR matrix x of values up to 1: x @ weights and x² @ squares, as (rows, 2, classes).
 
-    `table` is (features, planes, classes), from `interleave`. Gives (rows, planes, classes).
+    `table` is from `paired`.
     """
-    _, planes, classes = table.shape
-    width = -(-classes // _LANES) * _LANES
-    out = np.empty((len(offsets) - 1, planes, classes), np.float32)
-    sums = aligned(np.empty(planes * width + 16, np.float32), planes * width)
+    classes = table.shape[1]
+    vectors = 1 if classes <= _LANES else _MOST_VECTORS
+    out = np.empty((len(offsets) - 1, 2, classes + -classes % (vectors * _LANES)), np.float32)
+    _sum_rows(values, columns, offsets, table, (0,) * vectors, out)
+    return out[:, :, :classes]
+
+
+@kernel
+def _sum_rows(
+    values: np.ndarray,
+    columns: np.ndarray,
+    offsets: np.ndarray,
+    table: np.ndarray,
+    vectors: tuple[int, ...],
+    out: np.ndarray,
+) -> None:
+    """Only the length of `vectors` matters, which the compiler sees."""
+    classes, width, strip = table.shape[1], out.shape[2], len(vectors) * _LANES
     for row in range(len(out)):
-        sums[:] = 0
-        for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            coming = columns[min(at + np.uint64(_LOOK_AHEAD), np.uint64(len(columns) - 1))]
-            for line in range(0, planes * classes + 31, 32):
-                prefetch(table, coming * planes * classes + line)
-            source, value = columns[at] * planes * classes, values[at]
-            plain, squared = value * _REBIAS, value * value * _REBIAS
-            for first in range(0, classes, _LANES):
-                _add_halves(sums, first, plain, table, source + first)
-                if planes == 2:
-                    _add_halves(sums, width + first, squared, table, source + classes + first)
-        for plane in range(planes):
-            for label in range(classes):
-                out[row, plane, label] = sums[plane * width + label]
-    return out
+        for first in range(0, classes, strip):
+            sums = squares = _zeros(vectors)
+            for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+                ahead = at + np.uint64(_LOOK_AHEAD)
+                coming = columns[ahead if ahead < np.uint64(len(columns)) else at] * classes + first
+                for vector in range(len(vectors)):
+                    prefetch(table, coming + vector * (_LANES + 2))
+                source, factor = columns[at] * classes + first, values[at] * _REBIAS
+                sums = _add_halves(sums, factor, table, source, True)
+                squares = _add_halves(squares, factor * values[at], table, source, False)
+            for vector in range(len(vectors)):
+                store(out, 2 * row * width + first + vector * _LANES, sums[vector])
+                store(out, (2 * row + 1) * width + first + vector * _LANES, squares[vector])
 
 
 @kernel
@@ -115,26 +128,34 @@ def cell_terms(
 
 
 @intrinsic
-def _add_halves(_: Any, out: Any, target: Any, factor: Any, table: Any, source: Any) -> Any:
-    """out.flat[target:][:LANES] += factor / REBIAS * the float16s at table.flat[source:].
+def _zeros(_: Any, vectors: Any) -> Any:
+    kind = types.UniTuple(Vector(types.float32, _LANES), len(vectors))
+    return kind(vectors), lambda context, *_: context.get_constant_null(kind)
+
+
+@intrinsic
+def _add_halves(_: Any, sums: Any, factor: Any, table: Any, source: Any, upper: Any) -> Any:
+    """sums + factor / REBIAS * the `upper` float16s of table.flat[source:], or else the lower.
 
     numba has no float16. Moving its bits into a float32's places gives its value over REBIAS.
     """
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        def lanes_at(array: int, kind: Any) -> Any:
-            data = context.make_array(signature.args[array])(
-                context, builder, arguments[array]
-            ).data
-            address = builder.gep(data, [arguments[array + 1]])
-            return builder.bitcast(address, ir.VectorType(kind, _LANES).as_pointer())
+        totals, factor, array, source, upper = arguments
+        factors = spread(builder, factor, _LANES)
 
-        whole, sums = ir.VectorType(ir.IntType(32), _LANES), lanes_at(0, ir.FloatType())
-        bits = builder.sext(builder.load(lanes_at(3, ir.IntType(16)), align=2), whole)
-        bits = builder.and_(builder.shl(bits, whole([13] * _LANES)), whole([0x8FFFE000] * _LANES))
-        factors = spread(builder, arguments[2], _LANES)
-        terms = builder.fmul(factors, builder.bitcast(bits, factors.type))
-        builder.store(builder.fadd(builder.load(sums, align=4), terms), sums, align=4)
-        return context.get_dummy_value()
+        def each(number: int) -> Any:
+            return ir.VectorType(ir.IntType(32), _LANES)([number] * _LANES)
 
-    return types.void(out, target, types.float32, table, source), emit
+        for vector in range(len(sums)):
+            start = builder.add(source, source.type(vector * _LANES))
+            pairs = load_vector(context, builder, table, array, start, _LANES)
+            high = builder.and_(builder.ashr(pairs, each(3)), each(0x8FFFE000))
+            low = builder.and_(builder.shl(pairs, each(13)), each(0x0FFFE000))  # Never negative.
+            halves = builder.bitcast(builder.select(upper, high, low), factors.type)
+            terms = builder.fmul(factors, halves)
+            total = builder.fadd(builder.extract_value(totals, vector), terms)
+            totals = builder.insert_value(totals, total, vector)
+        return totals
+
+    return sums(sums, types.float32, table, types.int64, types.boolean), emit

@@ -4,41 +4,62 @@ A window's response is a sum of one term for each of its words, so each distinct
 once (`table = vectors @ kernel.T`) and the rest is look-ups, additions and maxima.
 """
 
+from typing import Any
+
 import numpy as np
 
-from docsort.features.kernels.lanes import LANES, add, filled, load, store, where_greater
+from docsort.features.kernels.lanes import (
+    LANES,
+    add,
+    filled,
+    lanes_of,
+    load,
+    store,
+    where_greater,
+    zeros,
+)
 from docsort.features.kernels.native import in_parallel, kernel, prefetch, threads_for
 from docsort.features.kernels.ragged import Ragged, even_sections
 from docsort.features.kernels.sparse import SparseRows
 from docsort.models.parts.cnn.architecture import Architecture
 
 _WORTH_A_THREAD = 1 << 21  # Additions.
-_LOOK_AHEAD = 64  # Words.
+_LOOK_AHEAD = 32  # Words.
+_LINES = LANES // 16  # Of the cache, in a vector.
 _NEGLIGIBLE = 1e-12  # Smaller gradients move no weight, and their squares are slow denormals.
 
 
 def pool(
-    architecture: Architecture, table: np.ndarray, ids: Ragged, bias: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Each filter's largest response plus bias, and where that window ends: (documents, filters).
+    architecture: Architecture,
+    table: np.ndarray,
+    ids: Ragged,
+    bias: np.ndarray,
+    unit: float = 1.0,
+    locate: bool = True,
+) -> tuple[np.ndarray, Any]:
+    """Each filter's largest response plus bias and, to `locate` it, where that window ends.
 
-    `ids` index `table`, which is from `empty_rows`. An empty document gives 0, and -1 for the end.
+    Both are (documents, filters). An empty document gives 0, and -1 for the end. `ids` index
+    `table`, which is from `empty_rows` and holds multiples of `unit`, as float32 or int16.
     """
-    shape, filters = architecture, len(bias)
+    shape, filters, lanes = architecture, len(bias), lanes_of(table.itemsize)
     # The spare lanes of a vector fall on the filters that come next, or else in a margin.
-    width = filters + -shape.filters % LANES
-    pooled, ends = np.empty((len(ids), width), np.float32), np.empty((len(ids), width), np.int32)
-    settings = np.array(shape.windows), shape.filters, shape.level_starts, shape.wide
-    bias = np.concatenate([bias, np.zeros(LANES, np.float32)])
+    size = len(ids), filters + -shape.filters % lanes
+    maxima, ends = np.empty(size, table.dtype), np.empty(size if locate else 0, np.int32)
+    lowest = np.float32(-np.inf) if table.dtype == np.float32 else np.int16(-(1 << 15))
+    settings = np.array(shape.windows), shape.filters, tuple(shape.level_starts[:-1]), shape.wide
 
     def run(section: tuple[int, int]) -> None:
         rows = slice(*section)
-        offsets = ids.offsets[rows.start : rows.stop + 1]
-        _pool(table, ids.values, offsets, *settings, bias, pooled[rows], ends[rows])
+        offsets, places = ids.offsets[rows.start : rows.stop + 1], ends[rows] if locate else None
+        _pool(table, ids.values, offsets, *settings, lanes, lowest, maxima[rows], places)
 
     threads = threads_for(len(ids.values) * table.shape[1], _WORTH_A_THREAD)
     in_parallel(run, even_sections(ids.offsets, threads))
-    return np.ascontiguousarray(pooled[:, :filters]), np.ascontiguousarray(ends[:, :filters])
+    pooled = maxima[:, :filters] * np.float32(unit)
+    pooled += bias
+    pooled[ids.lengths == 0] = 0
+    return pooled, np.ascontiguousarray(ends[:, :filters]) if locate else None
 
 
 def table_gradient(
@@ -61,45 +82,45 @@ def _pool(
     offsets: np.ndarray,
     windows: np.ndarray,
     filters: int,
-    level_starts: np.ndarray,
+    level_starts: tuple[int, ...],
     wide: bool,
-    bias: np.ndarray,
-    pooled: np.ndarray,
-    ends: np.ndarray,
+    lanes: int,
+    lowest: Any,
+    maxima: np.ndarray,
+    ends: np.ndarray | None,
 ) -> None:
     """Takes a vector of filters through every document, so that common words stay in the cache.
 
-    `table` is (words, columns), and `pooled` and `ends` are (documents, filters and a margin).
+    `table` is (words, columns), and `maxima` and `ends` are (documents, filters and a margin).
+    Since `level_starts` is a tuple, the loop over it is unrolled.
     """
-    stride, start, stop = table.shape[1], offsets[0], offsets[-1]
-    ahead, zeros = min(_LOOK_AHEAD, stop - start), filled(np.float32(0))
+    stride = table.shape[1]
     for group in range(len(windows)):
         window = windows[group]
-        for unit in range(group * filters, (group + 1) * filters, LANES):
-            for document in range(len(pooled)):
+        for unit in range(group * filters, (group + 1) * filters, lanes):
+            for document in range(len(maxima)):
                 first, length = offsets[document], offsets[document + 1] - offsets[document]
-                best, where = filled(np.float32(-np.inf)), filled(np.int32(-1))
+                best, where = filled(lowest, table), filled(np.int32(-1), table)
                 # A narrow window runs past the last word only in a document that is shorter.
-                last = length + window - 1 if wide else max(length, window)
-                for end in range(last if length else 0):
-                    coming, column = first + min(end, length - 1) + ahead, unit
-                    if coming >= stop:
-                        coming, column = coming - (stop - start), unit + LANES
-                    column += ids[np.uint64(coming)] * stride
-                    total = zeros
-                    for level in range(window - 1, -1, -1):
-                        level_start = level_starts[np.uint64(level)]
-                        for line in range(0, LANES, 16):
-                            prefetch(table, column + level_start + line)
+                stop = length + window - 1 if wide else length if length > window else window
+                for end in range(0 if wide else window - 1, stop if length else 0):
+                    ahead, total = first + end + _LOOK_AHEAD, zeros(table)
+                    coming = ids[np.uint64(ahead if ahead < len(ids) else 0)] * stride
+                    for level in range(len(level_starts)):
+                        if level >= window:
+                            break
+                        column = level_starts[level] + unit
+                        for line in range(_LINES):
+                            prefetch(table, coming + column + line * lanes // _LINES)
                         if np.uint64(end - level) < np.uint64(length):
                             row = ids[np.uint64(first + end - level)] * stride
-                            total = add(total, load(table, row + level_start + unit))
-                    if wide or end >= window - 1:
-                        where = where_greater(total, best, filled(np.int32(end)), where)
-                        best = where_greater(total, best, total, best)
-                place = document * pooled.shape[1] + unit
-                store(pooled, place, add(best, load(bias, unit)) if length else zeros)
-                store(ends, place, where)
+                            total = add(total, load(table, row + column))
+                    if ends is not None:
+                        where = where_greater(total, best, filled(np.int32(end), table), where)
+                    best = where_greater(total, best, total, best)
+                store(maxima, document * maxima.shape[1] + unit, best)
+                if ends is not None:
+                    store(ends, document * maxima.shape[1] + unit, where)
 
 
 @kernel
