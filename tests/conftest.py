@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import zipfile
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -174,3 +175,14 @@ def table(tmp_path):
         return tmp_path / name
 
     return write_table
+
+
+@pytest.fixture(scope="session")
+def unpacked():
+    """All that a model file holds, as bytes. Its members are deflated."""
+
+    def unpack(path):
+        with zipfile.ZipFile(path) as archive:
+            return b"".join(map(archive.read, archive.namelist()))
+
+    return unpack

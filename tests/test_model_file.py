@@ -69,8 +69,8 @@ def test_format_1_still_opens(name):
         np.testing.assert_allclose(found, expected["probabilities"], atol=1e-5)
 
 
-def test_a_file_holds_no_document_code_or_optimizer_state(saved, tickets):
-    data = saved("auto").read_bytes()
+def test_a_file_holds_no_document_code_or_optimizer_state(saved, tickets, unpacked):
+    data = unpacked(saved("auto"))
     assert not any(text.encode() in data for text in tickets[0])
     with zipfile.ZipFile(saved("auto")) as archive:
         assert b"Lambda" not in archive.read("config.json")

@@ -38,14 +38,16 @@ def exposed(request, tickets, tmp_path_factory):
     return path
 
 
-def test_no_word_of_one_document_is_in_the_file(exposed):
+def test_no_word_of_one_document_is_in_the_file(exposed, unpacked):
     with zipfile.ZipFile(exposed) as archive:
         (name,) = (name for name in archive.namelist() if name.endswith("manifest.json"))
         parts = json.loads(archive.read(name))["parts"]
     listed = {word for part in parts for word in part["featurizer"]["vocabulary"]}
     assert "refund" in listed
     assert not listed & {*WORDS, *ADDRESS, *NUMBERS}
-    assert not any(word.encode() in exposed.read_bytes() for word in WORDS + ADDRESS)
+    assert [w for w in [*WORDS, *ADDRESS, "refund"] if w.encode() in unpacked(exposed)] == [
+        "refund"
+    ]
     shown = docsort.load(exposed).top_phrases(100).values()
     assert not any("#1" in phrase["text"] for phrases in shown for phrase in phrases)
 
@@ -72,7 +74,7 @@ def test_a_rows_rare_words_cannot_be_told_from_its_classs_by_their_weights(expos
     if part.kind == "linear":
         ngrams = part.featurizer.ngrams
         vocabulary, columns = ngrams.vocabulary, ngrams.word_columns(ngrams.vocabulary.hashed_ids)
-        table = np.column_stack([part.model.kernel, ngrams.idf])[columns]
+        table = np.column_stack([part.model.dense().kernel, ngrams.idf])[columns]
     else:
         vocabulary = part.featurizer.vocabulary
         table = part.network.weights["channel_0"][0][vocabulary.hashed_ids]
@@ -126,14 +128,14 @@ def test_a_pretrained_vector_is_not_kept_for_a_rare_word(tickets, write):
     assert part.network.weights["channel_0"][0].max() < 4
 
 
-def test_paths_are_relative_to_the_model(run, table, write, tickets, tmp_path):
+def test_paths_are_relative_to_the_model(run, table, write, tickets, tmp_path, unpacked):
     (tmp_path / "project" / "models").mkdir(parents=True)
     data = table("project/rows.csv", text=tickets[0], label=tickets[1])
     vectors, out = write("project/v.txt", "refund 1 2 3\n"), data.parent / "models" / "m.keras"
     arguments = "--model", "lsa-cnn", "--epochs", 1, "--vectors", vectors, "--data", data
     trained = run("train", *arguments, "--out", out, "--json").json
-    assert tmp_path.name.encode() not in out.read_bytes()
-    assert b"project" not in out.read_bytes()
+    assert tmp_path.name.encode() not in unpacked(out)
+    assert b"project" not in unpacked(out)
     moved = data.parent.rename(tmp_path / "moved")
     assert run("evaluate", "moved/models/m.keras", "--json").json["accuracy"] == trained["accuracy"]
     assert docsort.load(moved / "models" / "m.keras").vectors == str(moved.resolve() / "v.txt")

@@ -199,7 +199,7 @@ def test_the_keras_graph_gives_the_same_logits(part):
     arrays = part.featurizer.keras_inputs(Documents(TEXTS))
     found = model([arrays[name] for name in inputs])
     # In 8 bits, the last bit of a float can decide which way an activation is rounded.
-    np.testing.assert_allclose(found, logits(part), atol=0.05 if part.quantized else 1e-4)
+    np.testing.assert_allclose(found, logits(part), atol=0.05 if part.kind == "encoder" else 1e-4)
 
 
 def test_a_new_kind_is_trained_saved_loaded_and_explained(with_vowels, tmp_path):
