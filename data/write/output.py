@@ -10,7 +10,7 @@ from docsort.common.errors import InputError
 from docsort.common.messages import log
 from docsort.data.formats import OUTPUT_SUFFIXES, format_of
 from docsort.data.write.atomic import replace_atomically
-from docsort.data.write.cells import Columns, NumberFormats, json_line, rows_of
+from docsort.data.write.cells import Columns, NumberFormats, json_lines
 
 if TYPE_CHECKING:
     import polars as pl
@@ -103,9 +103,8 @@ def _open_sink(path: str | Path | None, label_type: type, multilabel: bool) -> I
 
 
 def _write_json_lines(file: BinaryIO, columns: Columns) -> None:
-    for cells in rows_of(columns):
-        line = json_line(dict(zip(columns, cells, strict=True)))
-        file.write(line.encode(errors="backslashreplace") + b"\n")
+    lines = json_lines(columns).encode(errors="backslashreplace")
+    file.writelines(lines.splitlines(keepends=True))  # An unbuffered pipe may cut one long write.
     file.flush()
 
 

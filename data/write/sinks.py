@@ -10,7 +10,7 @@ import polars as pl
 
 from docsort.data.formats import format_of
 from docsort.data.formulas import escape
-from docsort.data.write.cells import Columns, NumberFormats, cell_text
+from docsort.data.write.cells import Columns, NumberFormats, cell_texts
 
 Sink = Callable[[Columns, NumberFormats], None]
 
@@ -52,7 +52,7 @@ def _as_text(cells: Any) -> pl.Series:
         if cells.dtype == pl.String:
             return cells
         cells = cells.to_list()
-    return pl.Series(list(map(cell_text, cells)), dtype=pl.String)
+    return pl.Series(cell_texts(cells), dtype=pl.String)
 
 
 @contextmanager
