@@ -11,6 +11,7 @@ import pytest
 import docsort
 import docsort.layers
 from docsort import InputError, TextClassifier
+from docsort.modelfile.manifest import FORMAT_VERSION
 from docsort.models.settings import MODELS
 
 FIXTURES = Path(__file__).with_name("fixtures")
@@ -59,14 +60,26 @@ print([docsort.load("m.keras").predict_proba({texts!a}).tolist(), slow.tolist()]
         np.testing.assert_allclose(found, fitted.predict_proba(texts), atol=1e-5)
 
 
-@pytest.mark.parametrize("name", ["format_1_single.keras", "format_1_multi.keras"])
-def test_format_1_still_opens(name):
-    expected = json.loads((FIXTURES / "format_1.json").read_text(encoding="utf-8"))
-    texts, expected = expected["texts"], expected[name]
-    loaded, graph = docsort.load(FIXTURES / name), keras.models.load_model(FIXTURES / name)
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.keras")), ids=lambda path: path.stem)
+def test_every_format_still_opens_whole(path):
+    """Format 2's files have every kind of part, a cascade, novelty and a guaranteed threshold."""
+    stored = json.loads((FIXTURES / f"{path.stem.rpartition('_')[0]}.json").read_bytes())
+    texts, expected = stored["texts"], stored[path.name]
+    loaded, graph = docsort.load(path), keras.models.load_model(path)
     assert list(loaded.predict(texts)) == expected["labels"]
+    # A last bit can decide how an encoder's activation is rounded, and Keras does not round them.
+    close = 0.02 if loaded.classifier_.parts[-1].kind == "encoder" else 1e-5
     for found in loaded.predict_proba(texts), graph.predict_on_batch(np.array(texts, dtype=object)):
-        np.testing.assert_allclose(found, expected["probabilities"], atol=1e-5)
+        np.testing.assert_allclose(found, expected["probabilities"], atol=close)
+    if "statuses" in expected:
+        rows = loaded.decide(texts)
+        assert [row["status"] for row in rows] == expected["statuses"]
+        assert [row["novelty"] for row in rows] == pytest.approx(expected["novelty"], abs=0.02)
+
+
+def test_there_are_files_of_every_format():
+    versions = {int(path.name.split("_")[1]) for path in FIXTURES.glob("*.keras")}
+    assert versions == set(range(1, FORMAT_VERSION + 1))
 
 
 def test_a_file_holds_no_document_code_or_optimizer_state(saved, tickets, unpacked):
@@ -139,7 +152,7 @@ def test_truncated_foreign_and_missing_files(saved, write, tmp_path):
     [
         (lambda m: m["parts"][-1]["featurizer"]["vocabulary"].append("extra"), "do not match"),
         (lambda m: m["parts"][-1]["config"].update(filters=3), "do not match"),
-        (lambda m: m["parts"][0]["arrays"].update(keys="<u4"), "not valid"),
+        (lambda m: m["parts"][0]["arrays"].update(idf="<f8"), "not valid"),
         (lambda m: m["parts"].pop(0), "do not match"),
         (lambda m: m["labels"].pop(), "do not match"),
         (lambda m: m["parts"][0].update(kind="forest"), "unknown kind 'forest'. Upgrade"),
@@ -174,8 +187,8 @@ def wrapped(model):
 
 @pytest.mark.parametrize("edit", [negated, cut_short, another_activation, wrapped])
 @pytest.mark.parametrize("version", [1, 2])
-def test_an_edited_graph_is_refused(saved, tmp_path, edit, version):
-    source = FIXTURES / "format_1_single.keras" if version == 1 else saved("auto")
+def test_an_edited_graph_is_refused(tmp_path, edit, version):
+    source = FIXTURES / f"format_{version}_single.keras"
     edit(keras.models.load_model(source)).save(tmp_path / "edited.keras")
     with pytest.raises(InputError, match="graph was edited"):
         docsort.load(tmp_path / "edited.keras")
