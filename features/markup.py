@@ -33,8 +33,10 @@ SOFT_HYPHEN = "\u00ad"  # The tokeniser reads through it, so "caf&eacute;s" stay
 
 def blank_markup(text: str, *, keep_addresses: bool) -> str:
     """`text` at the same length, with HTML tags blanked and entities decoded."""
-    if "<" in text:
-        text = TAG.sub(blank, text)
+    if "<" in text and (first := TAG.search(text)):
+        # Many texts have only one kind of tag, for which `replace` is quicker.
+        plain = text.replace(first[0], blank(first))
+        text = TAG.sub(blank, text) if "<" in plain else plain
     if not keep_addresses:
         text = ADDRESS.sub(blank, text)
     if "&" in text:

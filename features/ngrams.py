@@ -1,10 +1,9 @@
 """TF-IDF of word and character n-grams."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -27,12 +26,10 @@ from docsort.features.words import Words
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-Result = TypeVar("Result")
-
 # Three word ids fit exactly in one key. Character n-grams overflow it, which makes it a hash.
 _WORD_BITS = 21
 MOST_WORDS = (1 << _WORD_BITS) - 1
-_SECTION_TOKENS = 1 << 18
+_SECTION_TOKENS = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -100,9 +97,7 @@ class TfidfNgrams:
         if len(keys) > (spec.max_features or np.inf):
             frequencies = frequencies * np.where(keys <= MOST_WORDS, spec.word_bonus, 1)
         keys = keys[np.argsort(-frequencies, kind="stable")[: spec.max_features]]
-        sections = cls(spec, vocabulary, keys, np.empty(0))._map_counts(lambda rows: rows, tokens)
-        counts = SparseRows.concatenate(sections).to_matrix(len(keys))
-        del sections
+        counts = cls(spec, vocabulary, keys, np.empty(0))._count(tokens).to_matrix(len(keys))
         idf, documents = inverse_document_frequency(counts)
         if distinct is not None and len(distinct) < len(tokens):
             copies = np.delete(np.arange(len(tokens)), distinct)
@@ -113,16 +108,9 @@ class TfidfNgrams:
 
     def transform(self, tokens: Tokens) -> SparseRows:
         """Each document's TF-IDF row, of length 1 (or 0 if it has no known n-gram)."""
-        return SparseRows.concatenate(self.map(lambda rows: rows, tokens))
-
-    def map(self, function: Callable[[SparseRows], Result], tokens: Tokens) -> list[Result]:
-        """`function` of each section of `transform(tokens)`, while that is still in the cache."""
-
-        def weighed(rows: SparseRows) -> Result:
-            weigh(rows, self.idf, self.spec.sublinear)
-            return function(rows)
-
-        return self._map_counts(weighed, tokens)
+        rows = self._count(tokens)
+        weigh(rows, self.idf, self.spec.sublinear)
+        return rows
 
     def attribute(self, tokens: Tokens, rows: SparseRows) -> np.ndarray:
         """Divide each entry of `rows` among the tokens that made it, and sum for each token."""
@@ -196,20 +184,21 @@ class TfidfNgrams:
         keys = self.spec.keys(symbols, shortest)
         return Ragged(look_up(self._table, keys.values), keys.offsets)
 
-    def _map_counts(self, function: Callable[[SparseRows], Result], tokens: Tokens) -> list[Result]:
+    def _count(self, tokens: Tokens) -> SparseRows:
         if self.spec.unit == "word":
             word_ids = self.vocabulary.look_up(tokens.spellings)
         else:
             by_word = self._columns(tokens.spellings.codes).without_negatives()
 
-        def count(section: tuple[int, int]) -> Result:
+        def count(section: tuple[int, int]) -> SparseRows:
             ids = tokens.ids.section(*section)
             if self.spec.unit == "character":
-                return function(tally_groups(tally(ids, len(by_word)), by_word, len(self)))
+                return tally_groups(tally(ids, len(by_word)), by_word, len(self))
             columns = self._columns(Ragged(word_ids.take(ids.values), ids.offsets))
-            return function(tally(columns.without_negatives(), len(self)))
+            return tally(columns.without_negatives(), len(self))
 
-        return in_parallel(count, sections_of_size(tokens.ids.offsets, _SECTION_TOKENS))
+        sections = sections_of_size(tokens.ids.offsets, _SECTION_TOKENS)
+        return SparseRows.concatenate(in_parallel(count, sections))
 
 
 def count_words(tokens: Tokens, vocabulary: Vocabulary) -> "csr_matrix":

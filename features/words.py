@@ -45,7 +45,8 @@ class Words:
     @classmethod
     def _hashed(cls, codes: np.ndarray, offsets: np.ndarray) -> "Words":
         codes = codes[: offsets[-1]].view(np.int32)
-        return cls(Ragged(codes, offsets), _keys(codes, offsets))
+        _hash_rows(codes, offsets, keys := np.empty(len(offsets) - 1, np.uint64))
+        return cls(Ragged(codes, offsets), keys)
 
     @property
     def initials(self) -> np.ndarray:
@@ -74,11 +75,9 @@ def code_points(text: str, spare: int = 1) -> np.ndarray:
 
 
 @kernel
-def _keys(codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    keys = np.empty(len(offsets) - 1, np.uint64)
+def _hash_rows(codes: np.ndarray, offsets: np.ndarray, keys: np.ndarray) -> None:
     for row in range(len(keys)):
         key = np.uint64(0)
         for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
             key = extend_key(key, codes[at])
-        keys[row] = max(key, np.uint64(1))
-    return keys
+        keys[row] = key if key else np.uint64(1)

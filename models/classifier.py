@@ -23,6 +23,7 @@ from docsort.models.record import TrainingRecord
 Result = TypeVar("Result")
 
 _CHUNK_CHARACTERS = 1 << 21
+_KEPT_BYTES = 31 << 20
 _WORTH_A_THREAD = 1 << 15  # Characters.
 _ROW_CHARACTERS = 100  # What a row's own arrays are worth, however short its text.
 _NEAR_A_TIE = 0.2  # In logits. Within it, rounding could give another label than Keras does.
@@ -136,4 +137,6 @@ def in_chunks(function: Callable[[slice], Result], texts: Sequence[str]) -> list
     offsets = offsets_of(map(len, texts)) + _ROW_CHARACTERS * np.arange(len(texts) + 1)
     threads = threads_for(offsets[-1], _WORTH_A_THREAD)
     rounds = offsets[-1] // (threads * _CHUNK_CHARACTERS) + 1
+    # glibc keeps twice the largest block ever freed. With less, every chunk needs fresh pages.
+    np.empty(_KEPT_BYTES, np.uint8)
     return in_parallel(function, starmap(slice, even_sections(offsets, threads * rounds)))

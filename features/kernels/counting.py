@@ -1,14 +1,16 @@
 """Kernels that list, count and weigh n-grams."""
 
 import threading
+from functools import partial
 
 import numpy as np
 
 from docsort.features.kernels.lanes import LANES, filled, load, store
-from docsort.features.kernels.native import kernel
+from docsort.features.kernels.native import kernel, prefetch
 from docsort.features.kernels.ragged import Ragged
 from docsort.features.kernels.sparse import SparseRows
 
+_LOOK_AHEAD = 64  # Entries.
 _scratch = threading.local()
 
 
@@ -60,11 +62,11 @@ def tally_groups(groups: SparseRows, columns: Ragged, width: int) -> SparseRows:
     # Clearing a counter for every column would cost a short text more than all the rest.
     if len(getattr(_scratch, "counters", ())) <= width:
         _scratch.counters = np.zeros(width + 1, np.int32)
-    most = (columns.offsets[1:].take(groups.columns) - columns.offsets.take(groups.columns)).sum()
-    counts, found = np.empty(most + LANES, np.int32), np.empty(most + LANES, np.int32)
+    room = columns.lengths.take(groups.columns).sum() + LANES
+    counts, found = np.empty(room, np.float32), np.empty(room, np.int32)
     offsets = np.zeros(len(groups.offsets), np.int64)
     _tally(*groups, columns.values, columns.offsets, _scratch.counters, counts, found, offsets)
-    return SparseRows(counts[: offsets[-1]].astype(np.float32), found[: offsets[-1]], offsets)
+    return SparseRows(counts[: offsets[-1]], found[: offsets[-1]], offsets)
 
 
 @kernel
@@ -88,7 +90,7 @@ def _tally(
     for row in range(len(offsets) - 1):
         first, listed = size, np.int64(size)
         for entry in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
-            group, more = np.uint64(groups[entry]), np.int32(times[entry])
+            group, more = np.uint64(groups[entry]), times[entry]
             at, stop = group_offsets[group], group_offsets[group + np.uint64(1)]
             listed += stop - at
             while at < stop and at + LANES <= len(columns):
@@ -99,9 +101,10 @@ def _tally(
                 found[listed - (stop - at)], counts[listed - (stop - at)] = columns[at], more
                 at += 1
         for place in range(first, np.uint64(listed)):
+            prefetch(counters, found[place + np.uint64(LANES)])
             column = found[place]
             before = counters[np.uint32(column)]
-            counters[np.uint32(column)] = before + counts[place]
+            counters[np.uint32(column)] = before + np.int32(counts[place])
             found[place] = -1 if before else column
         for place in range(first, np.uint64(listed)):
             found[size] = column = found[place]
@@ -122,18 +125,22 @@ def weigh(rows: SparseRows, idf: np.ndarray, sublinear: bool) -> None:
     )
 
 
-@kernel
+@partial(kernel, fastmath={"reassoc"})  # A row's order of sums then depends on its length alone.
 def _weigh(
     values: np.ndarray, columns: np.ndarray, offsets: np.ndarray, idf: np.ndarray, tf: np.ndarray
 ) -> None:
     for row in range(len(offsets) - 1):
-        start, stop, squares = np.uint64(offsets[row]), np.uint64(offsets[row + 1]), 0.0
-        for at in range(start, stop):
-            values[at] = weight = tf[np.uint32(values[at])] * idf[np.uint32(columns[at])]
-            squares += weight * weight
+        start, size, squares = offsets[row], offsets[row + 1] - offsets[row], 0.0
+        for step in range(size):
+            at = np.uint64(start + step)
+            if start + step + _LOOK_AHEAD < len(columns):
+                prefetch(idf, columns[at + np.uint64(_LOOK_AHEAD)])
+            values[at] = tf[np.uint32(values[at])] * idf[np.uint32(columns[at])]
+        for step in range(size):
+            squares += values[np.uint64(start + step)] * values[np.uint64(start + step)]
         scale = np.float32(1 / np.sqrt(squares))
-        for at in range(start, stop):
-            values[at] *= scale
+        for step in range(size):
+            values[np.uint64(start + step)] *= scale
 
 
 @kernel

@@ -30,7 +30,7 @@ _WORTH_A_THREAD = 1 << 25  # Multiplications.
 def panels_of(right: np.ndarray) -> np.ndarray:
     """The right-hand matrix in strips of columns, with zeros to fill the last.
 
-    (depth, width) gives (strips, depth, _WIDE).
+    (depth, width) gives (strips, depth, WIDE).
     """
     depth, width = right.shape
     strips = -(-width // _WIDE)
@@ -49,13 +49,12 @@ def empty_rows(rows: int, width: int, dtype: type = np.float32) -> np.ndarray:
     return room[-room.ctypes.data % _LINE // size :][: rows * width].reshape(rows, width)
 
 
-def empty_product(rows: int, panels: np.ndarray, dtype: type = np.float32) -> np.ndarray:
+def empty_product(rows: int, panels: np.ndarray) -> np.ndarray:
     """Room for `multiply`, which also writes the columns that fill the last strip.
 
     A row is an odd number of cache lines, so that one column can use every set of the cache.
     """
-    line = _LINE // np.dtype(dtype).itemsize
-    return empty_rows(rows, (-(-len(panels) * _WIDE // line) | 1) * line, dtype)
+    return empty_rows(rows, len(panels) * _WIDE | _LINE // 4)
 
 
 def multiply(
@@ -65,10 +64,11 @@ def multiply(
     left = np.ascontiguousarray(left, np.float32)
     parts = threads_for(len(rows) * panels.size, _WORTH_A_THREAD)
     cuts = [len(rows) * part // parts for part in range(parts + 1)]
-    in_parallel(
-        lambda part: _multiply(left, rows[part], panels, out, places[part]),
-        map(slice, cuts[:-1], cuts[1:]),
-    )
+
+    def run(part: slice) -> None:
+        _multiply(left, rows[part], panels, out, places[part], *np.empty((2, _TALL), np.int64))
+
+    in_parallel(run, map(slice, cuts[:-1], cuts[1:]))
 
 
 def dense_times_panels(left: np.ndarray, panels: np.ndarray) -> np.ndarray:
@@ -80,15 +80,24 @@ def dense_times_panels(left: np.ndarray, panels: np.ndarray) -> np.ndarray:
 
 @kernel
 def _multiply(
-    left: np.ndarray, rows: np.ndarray, panels: np.ndarray, out: np.ndarray, places: np.ndarray
+    left: np.ndarray,
+    rows: np.ndarray,
+    panels: np.ndarray,
+    out: np.ndarray,
+    places: np.ndarray,
+    sources: np.ndarray,
+    targets: np.ndarray,
 ) -> None:
-    """`left` is (any, depth) and `out` (any, strips * _WIDE). A short tile repeats its last row."""
-    sources, targets = np.empty(_TALL, np.int64), np.empty(_TALL, np.int64)
+    """`left` is (any, depth) and `out` (any, strips * WIDE). A short tile repeats its last row.
+
+    `sources` and `targets` are room for where a tile's rows start.
+    """
     for block in range(0, len(rows), _BLOCK):
+        stop = block + _BLOCK if block + _BLOCK < len(rows) else len(rows)
         for panel in range(len(panels)):
-            for first in range(block, min(block + _BLOCK, len(rows)), _TALL):
+            for first in range(block, stop, _TALL):
                 for i in range(_TALL):
-                    at = min(first + i, len(rows) - 1)
+                    at = first + i if first + i < stop else stop - 1
                     sources[i] = rows[at] * left.shape[1]
                     targets[i] = places[at] * out.shape[1] + panel * _WIDE
                 _tile(left, sources, panels[panel], out, targets)
@@ -96,7 +105,7 @@ def _multiply(
 
 @intrinsic
 def _tile(_: Any, left: Any, sources: Any, panel: Any, out: Any, targets: Any) -> Any:
-    """For each i: out.flat[targets[i] :][:_WIDE] = left.flat[sources[i] :][:depth] @ panel."""
+    """For each i: out.flat[targets[i] :][:WIDE] = left.flat[sources[i] :][:depth] @ panel."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         left, sources, panel, out, targets = (

@@ -8,7 +8,7 @@ from docsort.features.kernels.native import inlined, kernel, prefetch
 
 # Odd and with well-spread bits (2^64 over the golden ratio): multiplying by it loses nothing.
 SPREAD = np.uint64(0x9E3779B97F4A7C15)
-_LOOK_AHEAD = 24  # Keys.
+_LOOK_AHEAD = 64  # Keys.
 _FIRST_BITS = 17  # Half a megabyte of slots.
 _SLOTS_A_KEY = 3  # At least.
 _PASSED = np.uint32(1 << 31)  # In a slot: some key went on to the next.

@@ -9,7 +9,7 @@ from llvmlite import ir
 from numba.core import types
 from numba.extending import models, register_model
 
-from docsort.features.kernels.native import has_feature, intrinsic, spread
+from docsort.features.kernels.native import emit_prefetch, has_feature, intrinsic, spread
 
 LANES = 64 if has_feature("avx512f") else 32  # Four registers of floats.
 
@@ -52,6 +52,20 @@ def load(_: Any, array: Any, position: Any) -> Any:
         return load_vector(context, builder, array, *arguments, lanes)
 
     return Vector(array.dtype, lanes)(array, position), emit
+
+
+@intrinsic
+def prefetch_vector(_: Any, array: Any, position: Any) -> Any:
+    """`prefetch` each cache line of what `load` would take."""
+    itemsize = array.dtype.bitwidth // 8
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        for line in range(0, lanes_of(itemsize), 64 // itemsize):
+            place = builder.add(arguments[1], arguments[1].type(line))
+            emit_prefetch(context, builder, array, arguments[0], place)
+        return context.get_dummy_value()
+
+    return types.void(array, position), emit
 
 
 @intrinsic

@@ -13,7 +13,6 @@ from typing import Any, TypeVar
 
 import numba
 import numba.extending
-import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.registry import cpu_target
@@ -47,27 +46,25 @@ def intrinsic(function: Callable[..., Any]) -> Callable[..., Any]:
     return numba.extending.intrinsic(function)
 
 
-@inlined
-def aligned(room: np.ndarray, size: int) -> np.ndarray:
-    """`size` items of `room`, which has 64 bytes to spare, from the start of a cache line."""
-    skip = (64 - np.int64(room.ctypes.data) % 64) % 64 // room.itemsize
-    return room[skip : skip + size]
-
-
 @intrinsic
 def prefetch(_: Any, array: Any, position: Any) -> Any:
     """In a kernel, start loading `array.flat[position]` into the cache. Never faults."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        int32 = ir.IntType(32)
-        shape = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape)
-        builder.call(function, [address, int32(0), int32(3), int32(1)])  # Read, keep, data.
+        emit_prefetch(context, builder, array, *arguments)
         return context.get_dummy_value()
 
     return numba.void(array, position), emit
+
+
+def emit_prefetch(context: Any, builder: Any, kind: Any, array: Any, position: Any) -> None:
+    """`prefetch`, in an intrinsic. `kind` is the array's type."""
+    data = context.make_array(kind)(context, builder, array).data
+    address = builder.bitcast(builder.gep(data, [position]), cgutils.voidptr_t)
+    int32 = ir.IntType(32)
+    shape = ir.FunctionType(ir.VoidType(), [address.type, int32, int32, int32])
+    function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], shape)
+    builder.call(function, [address, int32(0), int32(3), int32(1)])  # Read, keep, data.
 
 
 def spread(builder: Any, value: Any, lanes: int) -> Any:

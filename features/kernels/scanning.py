@@ -137,7 +137,8 @@ def _spell(
     plain = other = plain_lines = 0
     for token in range(len(spans)):
         start, stop = np.uint64(spans[token, 0]), np.uint64(spans[token, 1])
-        prefetch(codes, spans[min(token + _LOOK_AHEAD, len(spans) - 1), 0])
+        if token + _LOOK_AHEAD < len(spans):
+            prefetch(codes, spans[token + _LOOK_AHEAD, 0])
         first, size, bits = codes[start], 0, 0
         repeats = kinds[first] == SYMBOL
         for at in range(start, stop):

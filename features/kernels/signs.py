@@ -6,6 +6,7 @@ from docsort.features.kernels.native import kernel
 from docsort.features.kernels.ragged import Ragged
 
 HYPERTEXT, WEB_ADDRESS = 1, 2  # The bits of `signs_of_markup`.
+_FEW_CHARACTERS = 2000  # On so few the patterns are quick enough, and need no compiling.
 _OPENING, _AMPERSAND, _SPACE, _COLON, _SLASH, _DOT, _AT, _W = b"<& :/.@w"
 _LOWER_CASE = 0x20  # The bit that makes an ASCII letter so.
 _A, _Z, _ZERO, _NINE = b"az09"
@@ -13,8 +14,9 @@ _A, _Z, _ZERO, _NINE = b"az09"
 
 def signs_of_markup(texts: Ragged) -> np.ndarray:
     """What each row of code points may hold."""
-    signs = np.empty(len(texts), np.int64)
-    _find_signs(texts.values, texts.offsets, signs)
+    signs = np.full(len(texts), HYPERTEXT | WEB_ADDRESS)
+    if texts.offsets[-1] > _FEW_CHARACTERS:
+        _find_signs(texts.values, texts.offsets, signs)
     return signs
 
 

@@ -25,6 +25,8 @@ class SparseRows(NamedTuple):
 
     @classmethod
     def concatenate(cls, parts: Sequence["SparseRows"]) -> "SparseRows":
+        if len(parts) == 1:
+            return parts[0]
         columns = Ragged.concatenate([Ragged(part.columns, part.offsets) for part in parts])
         return cls(np.concatenate([part.values for part in parts]), columns.values, columns.offsets)
 

@@ -25,6 +25,7 @@ from docsort.features.vocabulary import Vocabulary
         ("cost < 5 and size > 3", ["cost", "5", "and", "size", "3"]),
         ("a<b and c>d", ["a", "b", "and", "c", "d"]),
         ("good.<br />Bad", ["good", "bad"]),
+        ("a<br>b<br>c <p <br>>", ["a", "b", "c", "p"]),
         ('<a href="x.html">caf&eacute;s</a> &amp; bars', ["cafés", "bars"]),
         ("a<SCRIPT src=x>if (b<c) d</script>e<style>\n.f{}</style>g<!-- <p>h -->", ["a", "e", "g"]),
         ("<!DOCTYPE html>add a <script> tag", ["add", "a", "tag"]),
@@ -35,8 +36,9 @@ from docsort.features.vocabulary import Vocabulary
         (" \t\x07\n", []),
     ],
 )
-def test_words(text, words):
-    assert Tokenizer()([text]).to_lists() == [words]
+@pytest.mark.parametrize("copies", [1, 1000])  # Only many texts are screened for markup.
+def test_words(text, words, copies):
+    assert Tokenizer()([text] * copies).to_lists() == [words] * copies
 
 
 def test_format_1_models_still_read_scripts():

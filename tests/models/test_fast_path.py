@@ -14,7 +14,7 @@ from docsort.models.parts.cnn.architecture import initial_weights
 from docsort.models.parts.cnn.batches import Batches
 from docsort.models.parts.cnn.fast.graph import fast_model
 from docsort.models.parts.cnn.fast.layer import WindowPool
-from docsort.models.parts.cnn.fast.pooling import pool
+from docsort.models.parts.cnn.fast.pooling import Terms, pool
 from docsort.models.parts.cnn.fast.word_table import WordTable
 from docsort.models.parts.cnn.graphs import stock_model
 from docsort.models.parts.cnn.hardware import Hardware
@@ -103,10 +103,10 @@ def test_weights_on_a_grid_pool_exactly_as_floats_do(architecture, weights, ids,
         for array in weights[name][:2]:
             array[:] = rng.integers(-largest, largest, array.shape) / 64
         embedding, kernel, bias = weights[name]
-        assert WordTable(embedding, kernel, architecture.windows[0]).holding(ids[0]).dtype == dtype
+        assert WordTable(architecture, embedding, kernel).holding(ids[0]).values.dtype == dtype
         table = empty_rows(WORDS, len(kernel))
         table[:] = embedding @ kernel.T
-        pooled.append(pool(architecture, table, ids, bias))
+        pooled.append(pool(architecture, Terms.of(architecture, table), ids, bias))
     maxima, ends = map(np.hstack, zip(*pooled, strict=True))
     expected = np.tanh(maxima) if architecture.activation == "tanh" else maxima.clip(0)
     network = Network(architecture, weights)

@@ -24,8 +24,7 @@ class Network:
         """Made when first needed: training averages many networks that never score a text."""
         channels = (self.weights[name] for name in self.architecture.channel_names)
         return [
-            WordTable(embedding, kernel, self.architecture.windows[0])
-            for embedding, kernel, _ in channels
+            WordTable(self.architecture, embedding, kernel) for embedding, kernel, _ in channels
         ]
 
     @cached_property
@@ -54,7 +53,7 @@ class Network:
         """
         biases = (self.weights[name][2] for name in self.architecture.channel_names)
         channels = [
-            pool(self.architecture, table.holding(ids.values), ids, bias, table.unit, locate)
+            pool(self.architecture, table.holding(ids.values), ids, bias, locate)
             for table, bias in zip(self._tables, biases, strict=True)
         ]
         pooled, ends = map(np.hstack, zip(*channels, strict=True)) if channels[1:] else channels[0]

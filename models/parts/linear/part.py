@@ -88,16 +88,15 @@ class LinearPart(Part):
     model: LinearModel | PrunedModel
 
     def forward(self, documents: Documents) -> Activations:
-        tokens = documents.tokens(self.featurizer.tokenizer)
-        logits, scales = zip(*self.featurizer.ngrams.map(self.model.forward, tokens), strict=True)
-        return Activations(np.concatenate(logits), np.concatenate(scales))
+        rows = self.featurizer.transform(documents)
+        logits, scales = self.model.forward(rows)
+        return Activations(logits, (rows, scales))
 
     def attribute(
         self, documents: Documents, activations: Activations, directions: np.ndarray
     ) -> Attribution:
         """An n-gram's term is shared evenly by its tokens."""
-        tokens, scales = documents.tokens(self.featurizer.tokenizer), activations.hidden
-        rows = self.featurizer.transform(documents)
+        tokens, (rows, scales) = documents.tokens(self.featurizer.tokenizer), activations.hidden
         terms = rows._replace(values=self.model.terms(rows, scales * directions))
         values = self.featurizer.ngrams.attribute(tokens, terms)
         return Attribution(Ragged(values, tokens.ids.offsets), tokens.spans)

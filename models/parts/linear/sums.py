@@ -15,7 +15,7 @@ from docsort.features.kernels.native import intrinsic, kernel, prefetch, spread
 
 _LANES = 8
 _MOST_VECTORS = 3  # Of classes that are summed in one pass, in registers.
-_LOOK_AHEAD = 32  # Entries.
+_LOOK_AHEAD = 64  # Entries.
 _REBIAS = np.float32(2.0**112)  # Between the exponents of float16 and float32.
 
 

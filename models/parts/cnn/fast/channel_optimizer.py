@@ -7,7 +7,7 @@ from docsort.features.kernels.dense import empty_product, multiply, panels_of
 from docsort.features.kernels.native import kernel as compiled
 from docsort.features.kernels.ragged import Ragged
 from docsort.models.parts.cnn.architecture import Architecture
-from docsort.models.parts.cnn.fast.pooling import pool, table_gradient
+from docsort.models.parts.cnn.fast.pooling import Terms, pool, table_gradient
 from docsort.models.parts.cnn.fast.row_optimizer import RowOptimizer
 
 
@@ -31,13 +31,14 @@ class ChannelOptimizer:
         self._kernel_rows = np.arange(len(kernel), dtype=np.int32)
         # Room for every word. Only the pages that a batch reaches are ever touched.
         self._table = empty_product(len(embedding), panels_of(self.kernel.T))
+        self._terms = Terms.of(architecture, self._table)
         self._places = np.full(len(embedding), -1, np.int32)
 
     def forward(self, ids: np.ndarray, offsets: np.ndarray, bias: np.ndarray) -> np.ndarray:
         self._words, local = _distinct(ids, self._places)
         self._ids, rows = Ragged(local, offsets), np.arange(len(self._words), dtype=np.int32)
         multiply(self.embedding, self._words, panels_of(self.kernel.T), self._table, rows)
-        pooled, self._ends = pool(self._architecture, self._table, self._ids, bias)
+        pooled, self._ends = pool(self._architecture, self._terms, self._ids, bias)
         return pooled
 
     def backward(self, upstream: np.ndarray, rate: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ from docsort.features.kernels.dense import empty_rows
 from docsort.features.kernels.ragged import Ragged
 from docsort.models.parts.cnn.architecture import Architecture
 from docsort.models.parts.cnn.fast.channel_optimizer import ChannelOptimizer
-from docsort.models.parts.cnn.fast.pooling import pool, table_gradient
+from docsort.models.parts.cnn.fast.pooling import Terms, pool, table_gradient
 
 
 @keras.saving.register_keras_serializable("docsort.layers")
@@ -74,7 +74,7 @@ def _differentiable(
     def outputs(table: np.ndarray, bias: np.ndarray, ids: np.ndarray, offsets: np.ndarray) -> Any:
         rows = empty_rows(*table.shape)
         rows[:] = table
-        return pool(architecture, rows, Ragged(ids, offsets), bias)
+        return pool(architecture, Terms.of(architecture, rows), Ragged(ids, offsets), bias)
 
     def gradients(
         upstream: np.ndarray,

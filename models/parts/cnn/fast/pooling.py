@@ -4,7 +4,8 @@ A window's response is a sum of one term for each of its words, so each distinct
 once (`table = vectors @ kernel.T`) and the rest is look-ups, additions and maxima.
 """
 
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,49 +15,75 @@ from docsort.features.kernels.lanes import (
     filled,
     lanes_of,
     load,
+    prefetch_vector,
     store,
     where_greater,
     zeros,
 )
-from docsort.features.kernels.native import in_parallel, kernel, prefetch, threads_for
+from docsort.features.kernels.native import in_parallel, kernel, threads_for
 from docsort.features.kernels.ragged import Ragged, even_sections
 from docsort.features.kernels.sparse import SparseRows
 from docsort.models.parts.cnn.architecture import Architecture
 
 _WORTH_A_THREAD = 1 << 21  # Additions.
 _LOOK_AHEAD = 32  # Words.
-_LINES = LANES // 16  # Of the cache, in a vector.
 _NEGLIGIBLE = 1e-12  # Smaller gradients move no weight, and their squares are slow denormals.
 
 
+class Terms(NamedTuple):
+    """Where each word's terms are, for each of `strips_of` an architecture.
+
+    A strip's vector for a word at a level starts at `starts[strip] + word * strides[strip] +
+    levels[level]` in `values`, which are multiples of `unit`, as float32 or int16.
+    """
+
+    values: np.ndarray
+    starts: np.ndarray
+    strides: np.ndarray
+    levels: tuple[int, ...]
+    unit: float = 1.0
+
+    @classmethod
+    def of(cls, architecture: Architecture, table: np.ndarray) -> "Terms":
+        """`table` is from `empty_rows`, with a column for each row of the kernel."""
+        starts = strips_of(architecture, LANES)[1]
+        strides, levels = np.full(len(starts), table.shape[1]), architecture.level_starts[:-1]
+        return cls(table.ravel(), starts, strides, tuple(levels.tolist()))
+
+
+@cache
+def strips_of(architecture: Architecture, lanes: int) -> tuple[np.ndarray, np.ndarray]:
+    """The window and the first filter of each vector of filters.
+
+    A window's last vector has spare lanes, which fall on the filters that come next, or a margin.
+    """
+    groups, firsts = np.mgrid[: len(architecture.windows), : architecture.filters : lanes].reshape(
+        2, -1
+    )
+    return np.take(architecture.windows, groups), groups * architecture.filters + firsts
+
+
 def pool(
-    architecture: Architecture,
-    table: np.ndarray,
-    ids: Ragged,
-    bias: np.ndarray,
-    unit: float = 1.0,
-    locate: bool = True,
+    architecture: Architecture, terms: Terms, ids: Ragged, bias: np.ndarray, locate: bool = True
 ) -> tuple[np.ndarray, Any]:
     """Each filter's largest response plus bias and, to `locate` it, where that window ends.
 
-    Both are (documents, filters). An empty document gives 0, and -1 for the end. `ids` index
-    `table`, which is from `empty_rows` and holds multiples of `unit`, as float32 or int16.
+    Both are (documents, filters). An empty document gives 0, and -1 for the end.
     """
-    shape, filters, lanes = architecture, len(bias), lanes_of(table.itemsize)
-    # The spare lanes of a vector fall on the filters that come next, or else in a margin.
-    size = len(ids), filters + -shape.filters % lanes
-    maxima, ends = np.empty(size, table.dtype), np.empty(size if locate else 0, np.int32)
-    lowest = np.float32(-np.inf) if table.dtype == np.float32 else np.int16(-(1 << 15))
-    settings = np.array(shape.windows), shape.filters, tuple(shape.level_starts[:-1]), shape.wide
+    dtype, filters, lanes = terms.values.dtype, len(bias), lanes_of(terms.values.itemsize)
+    size = len(ids), filters + -architecture.filters % lanes
+    maxima, ends = np.empty(size, dtype), np.empty(size if locate else 0, np.int32)
+    lowest = np.float32(-np.inf) if dtype == np.float32 else np.int16(-(1 << 15))
+    settings = *strips_of(architecture, lanes), architecture.wide, lowest
 
     def run(section: tuple[int, int]) -> None:
         rows = slice(*section)
         offsets, places = ids.offsets[rows.start : rows.stop + 1], ends[rows] if locate else None
-        _pool(table, ids.values, offsets, *settings, lanes, lowest, maxima[rows], places)
+        _pool(*terms[:-1], ids.values, offsets, *settings, maxima[rows], places)
 
-    threads = threads_for(len(ids.values) * table.shape[1], _WORTH_A_THREAD)
+    threads = threads_for(len(ids.values) * architecture.level_starts[-1], _WORTH_A_THREAD)
     in_parallel(run, even_sections(ids.offsets, threads))
-    pooled = maxima[:, :filters] * np.float32(unit)
+    pooled = maxima[:, :filters] * np.float32(terms.unit)
     pooled += bias
     pooled[ids.lengths == 0] = 0
     return pooled, np.ascontiguousarray(ends[:, :filters]) if locate else None
@@ -77,50 +104,47 @@ def table_gradient(
 
 @kernel
 def _pool(
-    table: np.ndarray,
+    terms: np.ndarray,
+    starts: np.ndarray,
+    strides: np.ndarray,
+    levels: tuple[int, ...],
     ids: np.ndarray,
     offsets: np.ndarray,
     windows: np.ndarray,
-    filters: int,
-    level_starts: tuple[int, ...],
+    units: np.ndarray,
     wide: bool,
-    lanes: int,
     lowest: Any,
     maxima: np.ndarray,
     ends: np.ndarray | None,
 ) -> None:
-    """Takes a vector of filters through every document, so that common words stay in the cache.
+    """Takes a strip through every document, so that common words stay in the cache.
 
-    `table` is (words, columns), and `maxima` and `ends` are (documents, filters and a margin).
-    Since `level_starts` is a tuple, the loop over it is unrolled.
+    `maxima` and `ends` are (documents, filters and a margin). Since `levels` is a tuple, the loop
+    over it is unrolled.
     """
-    stride = table.shape[1]
-    for group in range(len(windows)):
-        window = windows[group]
-        for unit in range(group * filters, (group + 1) * filters, lanes):
-            for document in range(len(maxima)):
-                first, length = offsets[document], offsets[document + 1] - offsets[document]
-                best, where = filled(lowest, table), filled(np.int32(-1), table)
-                # A narrow window runs past the last word only in a document that is shorter.
-                stop = length + window - 1 if wide else length if length > window else window
-                for end in range(0 if wide else window - 1, stop if length else 0):
-                    ahead, total = first + end + _LOOK_AHEAD, zeros(table)
-                    coming = ids[np.uint64(ahead if ahead < len(ids) else 0)] * stride
-                    for level in range(len(level_starts)):
-                        if level >= window:
-                            break
-                        column = level_starts[level] + unit
-                        for line in range(_LINES):
-                            prefetch(table, coming + column + line * lanes // _LINES)
-                        if np.uint64(end - level) < np.uint64(length):
-                            row = ids[np.uint64(first + end - level)] * stride
-                            total = add(total, load(table, row + column))
-                    if ends is not None:
-                        where = where_greater(total, best, filled(np.int32(end), table), where)
-                    best = where_greater(total, best, total, best)
-                store(maxima, document * maxima.shape[1] + unit, best)
+    for strip in range(len(windows)):
+        window, start, stride = windows[strip], starts[strip], strides[strip]
+        for document in range(len(maxima)):
+            first, length = offsets[document], offsets[document + 1] - offsets[document]
+            best, where = filled(lowest, terms), filled(np.int32(-1), terms)
+            # A narrow window runs past the last word only in a document that is shorter.
+            stop = length + window - 1 if wide else length if length > window else window
+            for end in range(0 if wide else window - 1, stop if length else 0):
+                ahead, total = first + end + _LOOK_AHEAD, zeros(terms)
+                coming = start + ids[np.uint64(ahead if ahead < len(ids) else 0)] * stride
+                for level in range(len(levels)):
+                    if level >= window:
+                        break
+                    prefetch_vector(terms, coming + levels[level])
+                    if np.uint64(end - level) < np.uint64(length):
+                        row = start + ids[np.uint64(first + end - level)] * stride
+                        total = add(total, load(terms, row + levels[level]))
                 if ends is not None:
-                    store(ends, document * maxima.shape[1] + unit, where)
+                    where = where_greater(total, best, filled(np.int32(end), terms), where)
+                best = where_greater(total, best, total, best)
+            store(maxima, document * maxima.shape[1] + units[strip], best)
+            if ends is not None:
+                store(ends, document * maxima.shape[1] + units[strip], where)
 
 
 @kernel
