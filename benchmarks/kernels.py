@@ -3,9 +3,9 @@
 Run it with OpenBLAS free to choose its kernels, that is with OPENBLAS_CORETYPE unset.
 """
 
+import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from functools import cache
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -14,11 +14,13 @@ import numpy as np
 import training_speed
 from common import in_new_process, median_seconds, parser, print_table, read_split
 from scipy.sparse import csr_matrix
+from speed import model_file
 from threadpoolctl import threadpool_limits
 
-from docsort import TextClassifier
+import docsort
+from docsort.features.kernels.dense import empty_rows
 
-_CNN = "docsort.models.parts.cnn"
+_CNN, _LINEAR = "docsort.models.parts.cnn", "docsort.models.parts.linear.model"
 
 
 def _blas_multiply(left: Any, rows: Any, right: Any, out: Any, places: Any) -> None:
@@ -28,28 +30,23 @@ def _blas_multiply(left: Any, rows: Any, right: Any, out: Any, places: Any) -> N
         out[places] = left[rows] @ right
 
 
-def _scipy_sums(values: Any, columns: Any, offsets: Any, planes: list[np.ndarray]) -> np.ndarray:
-    shape = len(offsets) - 1, len(planes[0])
-    entries = values, values * values
-    by_plane = zip(entries, planes, strict=False)
-    return np.stack([csr_matrix((x, columns, offsets), shape) @ p for x, p in by_plane], axis=1)
+def _scipy_sums(values: Any, columns: Any, offsets: Any, tables: list[np.ndarray]) -> np.ndarray:
+    shape = len(offsets) - 1, len(tables[0])
+    pairs = zip((values, values * values), tables, strict=True)
+    return np.stack(
+        [csr_matrix((x, columns, offsets), shape) @ table for x, table in pairs], axis=1
+    )
 
 
-_BLAS = {
-    "multiply": _blas_multiply,
-    "panels_of": lambda right: right,
-    "empty_product": lambda rows, right: np.empty((rows, right.shape[1]), np.float32),
-}
 LIBRARIES: dict[str, dict[str, Any]] = {
-    "BLAS": {f"{_CNN}.network.dense_times_dense": np.matmul}
-    | {
-        f"{_CNN}.{m}.{n}": f
-        for m in ("network", "fast.channel_optimizer")
-        for n, f in _BLAS.items()
+    "BLAS": {
+        f"{_CNN}.fast.channel_optimizer.multiply": _blas_multiply,
+        f"{_CNN}.fast.channel_optimizer.panels_of": lambda right: right,
+        f"{_CNN}.fast.channel_optimizer.empty_product": lambda n, x: empty_rows(n, x.shape[1]),
     },
-    "SciPy": {
-        "docsort.models.parts.linear.model.linear_sums": _scipy_sums,
-        "docsort.models.parts.linear.model.interleave": lambda p: [x.astype("f4") for x in p],
+    "SciPy": {  # A pruned model with few classes sums as a whole one does.
+        f"{_LINEAR}.linear_sums": _scipy_sums,
+        f"{_LINEAR}.paired": lambda *tables: [table.astype(np.float32) for table in tables],
     },
 }
 
@@ -59,17 +56,9 @@ def an_epoch(corpus: Path) -> float:
     return len(work.documents) / training_speed.ours(work)
 
 
-def predicting(corpus: Path, model: TextClassifier) -> float:
-    texts = read_split(corpus)[1].texts
+def predicting(corpus: Path, path: Path) -> float:
+    texts, model = read_split(corpus)[1].texts, docsort.load(path)
     return median_seconds(lambda: model.predict(texts), repeats=5)
-
-
-@cache
-def fitted(corpus: Path, model: str) -> TextClassifier:
-    train = read_split(corpus)[0]
-    return TextClassifier(model, epochs=1 if "cnn" in model else None).fit(
-        train.texts, train.labels
-    )
 
 
 def _with(
@@ -81,12 +70,15 @@ def _with(
         return feature(*arguments)
 
 
-def rows_of(corpus: Path, libraries: list[str]) -> Iterator[list[str]]:
+def rows_of(corpus: Path, libraries: list[str], models: Path) -> Iterator[list[str]]:
     """BLAS gets the better of one thread and all, since it runs beside other threads."""
     cases: list[tuple[str, str, Callable[[], tuple[Any, ...]]]] = [
         ("BLAS", "Train `lsa-cnn` on 1,500 rows", lambda: (an_epoch, corpus)),
-        ("BLAS", "Predict `lsa-cnn`", lambda: (predicting, corpus, fitted(corpus, "lsa-cnn"))),
-        ("SciPy", "Predict `nbsvm`", lambda: (predicting, corpus, fitted(corpus, "nbsvm"))),
+        (
+            "SciPy",
+            "Predict `nbsvm`",
+            lambda: (predicting, corpus, model_file("nbsvm", corpus, models)),
+        ),
     ]
     for library, what, work in cases:
         if library in libraries:
@@ -101,8 +93,16 @@ if __name__ == "__main__":
     options = parser(__doc__)
     options.add_argument("--only", nargs="+", default=["20news", "agnews"], metavar="CORPUS")
     options.add_argument("--libraries", nargs="+", choices=LIBRARIES, default=list(LIBRARIES))
+    options.add_argument("--models", type=Path, help="as for speed.py")
     given = options.parse_args()
-    print_table(
-        ["Feature", "Corpus", "Library", "Ours", "With the library", "Ratio", "Peak MB"],
-        (row for name in given.only for row in rows_of(given.corpora / name, given.libraries)),
-    )
+    with tempfile.TemporaryDirectory() as temporary:
+        models = given.models or Path(temporary)
+        models.mkdir(parents=True, exist_ok=True)
+        print_table(
+            ["Feature", "Corpus", "Library", "Ours", "With the library", "Ratio", "Peak MB"],
+            (
+                r
+                for name in given.only
+                for r in rows_of(given.corpora / name, given.libraries, models)
+            ),
+        )

@@ -71,7 +71,7 @@ def training(
             yield row(f"Train `{model}`", corpus, f"Keras, {name}", ours, theirs, "docs/s")
 
 
-def _model_file(model: str, corpus: Path, folder: Path) -> Path:
+def model_file(model: str, corpus: Path, folder: Path) -> Path:
     path = folder / f"{model}-{corpus.name}.keras"
     if not path.exists():
         flags = _FLAGS.get(model, [])
@@ -98,7 +98,7 @@ def _predictions_a_second(corpus: Path, path: Path) -> float:
 
 
 def prediction(corpus: Path, models: list[str], cores: list[int], folder: Path) -> Rows:
-    paths = {model: _model_file(model, corpus, folder) for model in models}
+    paths = {model: model_file(model, corpus, folder) for model in models}
     if not (rival := folder / f"fasttext-{corpus.name}.bin").exists():
         in_new_process(_train_fasttext, corpus, rival)
     for count in cores:
@@ -123,7 +123,7 @@ def fitting(corpus: Path) -> Rows:
 
 
 def start_up(corpus: Path, folder: Path) -> Rows:
-    path, text = _model_file("auto", corpus, folder), "The shuttle reached orbit"
+    path, text = model_file("auto", corpus, folder), "The shuttle reached orbit"
     script = (
         "import sys, keras, numpy, docsort.layers; "
         "keras.models.load_model(sys.argv[1]).predict(numpy.array(sys.argv[2:], dtype=object))"
