@@ -26,6 +26,7 @@ CORPORA = ("20news", "imdb", "agnews")
 NETWORKS = ("lsa-cnn", "kim-cnn", "tscnn")
 PREDICTORS = ("nbsvm", "lsa-cnn", "auto")
 KERAS = {"buckets": True, "padded": False}
+_DIMENSIONS = 20  # fastText's.
 # One epoch predicts as fast as ten.
 _FLAGS = {"lsa-cnn": ["--epochs", "1"], "auto": ["--encoder", "none"]}
 HEADINGS = [
@@ -83,7 +84,7 @@ def _train_fasttext(corpus: Path, path: Path) -> None:
     from rivals import FastText
 
     train = read_split(corpus)[0]
-    FastText(epochs=1, dimensions=20).fit(train.texts, train.labels).save(path)
+    FastText(epochs=1, dimensions=_DIMENSIONS).fit(train.texts, train.labels).save(path)
 
 
 def _predictions_a_second(corpus: Path, path: Path) -> float:
@@ -101,12 +102,13 @@ def prediction(corpus: Path, models: list[str], cores: list[int], folder: Path) 
     paths = {model: model_file(model, corpus, folder) for model in models}
     if not (rival := folder / f"fasttext-{corpus.name}.bin").exists():
         in_new_process(_train_fasttext, corpus, rival)
+    against = f"fastText, {_DIMENSIONS} dimensions"
     for count in cores:
         with on_cores(count):
             theirs = in_new_process(_predictions_a_second, corpus, rival)
             for model, path in paths.items():
                 ours = in_new_process(_predictions_a_second, corpus, path)
-                yield row(f"Predict `{model}`", corpus, "fastText", ours, theirs, "docs/s")
+                yield row(f"Predict `{model}`", corpus, against, ours, theirs, "docs/s")
 
 
 def _seconds_to_fit(corpus: Path, ours: bool) -> float:
