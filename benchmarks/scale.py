@@ -47,7 +47,7 @@ def rows_of(source: Path, sizes: list[int], folder: Path) -> Iterator[list[str]]
             *DOCSORT, "predict", model, "--data", data, "--out", folder / "out.csv"
         )
         costs = [f"{seconds:.1f} s, {peak:,.0f} MB" for seconds, peak in (training, predicting)]
-        yield [f"{size:,}", f"{words:,}", *costs, f"{model.stat().st_size / 1e6:.0f} MB"]
+        yield [f"{size:,}", f"{words:,}", *costs, f"{model.stat().st_size / 1e6:.1f} MB"]
 
 
 if __name__ == "__main__":

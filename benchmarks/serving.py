@@ -20,9 +20,9 @@ _LENGTH = re.compile(rb"(?is)HTTP/1.1 200 .*?content-length: (\d+).*?\r\n\r\n")
 
 
 @contextmanager
-def serving(docsort: list[str], model: Path) -> Iterator[int]:
-    """The port of a running service."""
-    command = [*docsort, "serve", str(model), "--port", "0"]
+def listening(*arguments: Any) -> Iterator[int]:
+    """The port of a running `docsort serve` or `docsort label`."""
+    command = [*map(str, arguments), "--port", "0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             found = (re.search(r"127\.0\.0\.1:(\d+)", line) for line in server.stderr)
@@ -68,25 +68,17 @@ def load(port: int, requests: list[bytes], clients: int, seconds: float) -> list
 
 
 def rows(docsort: list[str], model: Path, texts: list[str], seconds: float) -> Iterator[list[Any]]:
-    with serving(docsort, model) as port:
+    with listening(*docsort, "serve", model) as port:
         load(port, requests_of(texts, 100), 1, seconds)
         alone = None
         for clients, size in _LOADS:
             requests = requests_of(texts, size)
-            started, used = time.perf_counter(), time.process_time()
+            started = time.perf_counter()
             waits = load(port, requests, clients, seconds)
-            took, used = time.perf_counter() - started, time.process_time() - used
-            rate = len(waits) * size / took
+            rate = len(waits) * size / (time.perf_counter() - started)
             alone = alone or rate
             latencies = (f"{1000 * wait:.1f}" for wait in np.percentile(waits, [50, 99]))
-            yield [
-                clients,
-                size,
-                f"{rate:,.0f}",
-                f"{rate / alone:.1f}×",
-                *latencies,
-                f"{used / took:.0%}",
-            ]
+            yield [clients, size, f"{rate:,.0f}", f"{rate / alone:.1f}×", *latencies]
 
 
 if __name__ == "__main__":
@@ -99,6 +91,6 @@ if __name__ == "__main__":
     test = read_split(given.corpora / given.corpus)[1].texts
     sample = [test[i] for i in np.random.default_rng(0).permutation(len(test))[:2000]]
     headings = ["Clients", "Texts a request", "Texts a second", "Against 1 client"]
-    headings += ["Median, ms", "99th percentile, ms", "Clients' share of a core"]
+    headings += ["Median, ms", "99th percentile, ms"]
     with docsort_at(given.checkout) as command:
         print_table(headings, rows(command, given.model, sample, given.seconds))
