@@ -9,7 +9,7 @@ from typing import Any
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.cpu import CPUContext
-from numba.core.registry import CPUDispatcher
+from numba.core.registry import CPUDispatcher, cpu_target
 from numba.core.runtime import rtsys
 
 from docsort.features.kernels.cache import KernelCache
@@ -37,7 +37,7 @@ class _Dispatcher(CPUDispatcher):
         load = _load_basics if read <= _BASIC_ATTRIBUTES else _load_everything
         with (
             global_compiler_lock,  # So other users of numba see neither change.
-            _setting(self.targetctx.codegen(), "_library_class", _Library),
+            _setting(cpu_target.target_context.codegen(), "_library_class", _Library),
             _setting(CPUContext, "load_additional_registries", load),
         ):
             return super().compile(sig)
