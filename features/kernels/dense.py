@@ -2,7 +2,7 @@
 
 BLAS rounds a row differently in products of different shapes, so a document's scores would depend
 on its batch. Here each sum runs in one order, and the rows are read in place with no gather.
-That also makes a network train about 1.4 times as fast as with BLAS (benchmarks/kernels.py).
+benchmarks/kernels.py compares the two.
 """
 
 from typing import Any
@@ -45,7 +45,7 @@ def panels_of(right: np.ndarray) -> np.ndarray:
 def empty_rows(rows: int, width: int, dtype: type = np.float32) -> np.ndarray:
     """A matrix that starts a cache line, and past whose end a vector can be loaded."""
     size = np.dtype(dtype).itemsize
-    room = np.empty(rows * width + lanes_of(size) + _LINE // size, dtype)
+    room: np.ndarray = np.empty(rows * width + lanes_of(size) + _LINE // size, dtype)
     return room[-room.ctypes.data % _LINE // size :][: rows * width].reshape(rows, width)
 
 

@@ -10,7 +10,7 @@ from docsort.features.kernels.native import inlined, kernel, prefetch
 SPREAD = np.uint64(0x9E3779B97F4A7C15)
 _LOOK_AHEAD = 64  # Keys.
 _FIRST_BITS = 17  # Half a megabyte of slots.
-_SLOTS_A_KEY = 3  # At least.
+_SLOTS_A_KEY = 6  # At least. With fewer, more searches go on to a key that was not prefetched.
 _PASSED = np.uint32(1 << 31)  # In a slot: some key went on to the next.
 _NUMBER = ~_PASSED
 
@@ -57,10 +57,11 @@ def _look_up(
     slots: np.ndarray, known: np.ndarray, shift: np.uint64, keys: np.ndarray, found: np.ndarray
 ) -> None:
     """Whether a key is there cannot be predicted, so only a slot that was passed takes a branch."""
-    for at in range(len(keys)):
-        if at + 2 * _LOOK_AHEAD < len(keys):
-            prefetch(slots, keys[at + 2 * _LOOK_AHEAD] * SPREAD >> shift)
-            prefetch(known, slots[keys[at + _LOOK_AHEAD] * SPREAD >> shift] & _NUMBER)
+    near, far = np.uint64(_LOOK_AHEAD), np.uint64(2 * _LOOK_AHEAD)
+    for at in range(np.uint64(len(keys))):
+        if at + far < np.uint64(len(keys)):
+            prefetch(slots, keys[at + far] * SPREAD >> shift)
+            prefetch(known, slots[keys[at + near] * SPREAD >> shift] & _NUMBER)
         key, slot = keys[at], keys[at] * SPREAD >> shift
         while slots[slot] * np.uint32(known[slots[slot] & _NUMBER] != key) >= _PASSED:
             slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)

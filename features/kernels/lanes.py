@@ -49,7 +49,7 @@ def load(_: Any, array: Any, position: Any) -> Any:
     lanes = lanes_of(array.dtype.bitwidth // 8)
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return load_vector(context, builder, array, *arguments, lanes)
+        return load_vector(context, builder, array, arguments[0], arguments[1], lanes)
 
     return Vector(array.dtype, lanes)(array, position), emit
 
@@ -73,7 +73,7 @@ def store(_: Any, array: Any, position: Any, vector: Any) -> Any:
     """The reverse of `load`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = _address(context, builder, array, *arguments[:2], vector.lanes)
+        address = _address(context, builder, array, arguments[0], arguments[1], vector.lanes)
         builder.store(arguments[2], address, align=1)
         return context.get_dummy_value()
 

@@ -1,7 +1,7 @@
 """The sums of a linear model, straight from its float16 weights.
 
-SciPy has no float16 product. With its float32 tables, which take twice the memory, `nbsvm` takes
-1.3 to 1.4 times as long to predict (benchmarks/kernels.py).
+SciPy has no float16 product. Its float32 tables take twice the memory, and `nbsvm` predicts more
+slowly with them (benchmarks/kernels.py).
 """
 
 from typing import Any
@@ -58,7 +58,7 @@ def _sum_rows(
             for at in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
                 ahead = at + np.uint64(_LOOK_AHEAD)
                 coming = columns[ahead if ahead < np.uint64(len(columns)) else at] * classes + first
-                for vector in range(len(vectors)):
+                for vector in range(len(vectors)):  # A little spread out, to reach the row's end.
                     prefetch(table, coming + vector * (_LANES + 2))
                 source, factor = columns[at] * classes + first, values[at] * _REBIAS
                 sums = _add_halves(sums, factor, table, source, True)

@@ -35,6 +35,7 @@ class WordTable:
         taps = [
             level + first for size, first in strips for level in architecture.level_starts[:size]
         ]
+        # Spare lanes get other rows of the kernel, whose sums `pool` overwrites or cuts off.
         in_order = kernel.take(np.add.outer(taps, np.arange(lanes)).ravel(), axis=0, mode="clip")
         self._panels = panels_of(in_order.T / np.float32(unit or 1))
         self._bounds = offsets_of(windows * lanes)  # Of each strip's columns.
@@ -65,7 +66,7 @@ def _whole_unit(embedding: np.ndarray, kernel: np.ndarray, limit: int) -> float 
     """A number of which every product is a whole multiple, up to `limit`, if there is one."""
     if not (unit := _grid_step(kernel)) or not (unit := unit * _grid_step(embedding)):
         return None
-    # No product is larger than its two lengths', so few need to be worked out.
+    # No product is larger than the product of its two lengths, so few need to be worked out.
     lengths = np.sqrt(np.einsum("ij,ij->i", embedding, embedding))
     long = lengths * np.linalg.norm(kernel, axis=1).max() > limit * unit
     return unit if np.abs(embedding[long] @ kernel.T).max(initial=0) <= limit * unit else None
