@@ -3,8 +3,8 @@ import asyncio
 import httpx
 import pytest
 
-from docsort import service
-from docsort.batching import MAX_CHARACTERS, Batcher
+from docsort.serving import service
+from docsort.serving.batching import MAX_CHARACTERS, Batcher
 
 
 def send_together(requests, cancelled=()):

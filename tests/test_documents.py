@@ -8,12 +8,12 @@ import sample_files as make
 from fastapi.testclient import TestClient
 from openpyxl import load_workbook
 
-from docsort import service
 from docsort.common.errors import InputError
 from docsort.data.extract.document import Document
 from docsort.data.options import ReadOptions
 from docsort.data.read.labelled import read_corpus
 from docsort.data.write.sorting import Sorter, folder_names
+from docsort.serving import service
 
 LATE, CHARGED = "Late parcel\nWhere is my delivery?", "Invoice\nI was charged twice"
 INBOX = {

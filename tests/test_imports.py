@@ -14,6 +14,7 @@ LAYERS = [
     "docsort.models",
     "docsort.modelfile",
     "docsort",
+    "docsort.serving",
     "docsort.labelling",
     "docsort.commands",
     "docsort.cli",

@@ -12,9 +12,9 @@ import httpx
 import pytest
 from fastapi.testclient import TestClient
 
-from docsort import service
-from docsort.schemas import MAX_TEXTS
-from docsort.service import MAX_REQUEST_BYTES, create_app
+from docsort.serving import service
+from docsort.serving.schemas import MAX_TEXTS
+from docsort.serving.service import MAX_REQUEST_BYTES, create_app
 
 TEXTS = ["I was charged twice", "", "the 今天"]
 HEADERS = b"POST /explain HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n"
@@ -153,9 +153,9 @@ def test_the_command_listens_on_loopback_without_tensorflow(saved):
 
 
 SLOW = """
-import signal, time, docsort.service
+import signal, time, docsort.serving.service
 signal.signal(signal.SIGINT, signal.default_int_handler)
-docsort.service.explain = lambda _, texts, *options: [time.sleep(float(texts[0]))]
+docsort.serving.service.explain = lambda _, texts, *options: [time.sleep(float(texts[0]))]
 """
 
 
@@ -175,9 +175,9 @@ def test_it_stops_despite_a_stalled_client_and_a_long_request(saved, number):
 
 def test_clients_that_stall_are_dropped_but_not_one_that_waits(saved):
     setup = """
-import time, docsort.server, docsort.service
-docsort.server.CLIENT_SECONDS = 0.5
-docsort.service.explain = lambda _, texts, *options: [time.sleep(2) if texts else " " * 50_000_000]
+import time, docsort.serving.server, docsort.serving.service
+docsort.serving.server.CLIENT_SECONDS = 0.5
+docsort.serving.service.explain = lambda _, texts, *options: [time.sleep(2) if texts else " " * 50_000_000]
 """
     with serving(saved("auto"), setup) as (process, address):
         for sent in b"", HEADERS, HALF_A_BODY:
@@ -196,6 +196,6 @@ docsort.service.explain = lambda _, texts, *options: [time.sleep(2) if texts els
 def test_a_busy_port_and_a_missing_extra_are_named(run, saved, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         assert "another --port" in run("serve", saved("auto"), "--port", busy.getsockname()[1]).err
-    monkeypatch.delitem(sys.modules, "docsort.server", raising=False)
+    monkeypatch.delitem(sys.modules, "docsort.serving.server", raising=False)
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert 'pip install ".[serve]"' in run("serve", saved("auto")).err

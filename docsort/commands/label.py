@@ -33,7 +33,7 @@ def label(
     """Label texts in the browser, the most useful first, and train a model on them."""
     with needs_extra("label"):
         from docsort.labelling.launch import open_app
-        from docsort.server import listen, run_server
+        from docsort.serving.server import listen, run_server
 
     try:
         listener, address = listen("127.0.0.1", port)

@@ -26,8 +26,8 @@ def serve(
     with needs_extra("serve"):
         import python_multipart  # noqa: F401  # FastAPI would miss it only later.
 
-        from docsort.server import listen, run_server
-        from docsort.service import create_app
+        from docsort.serving.server import listen, run_server
+        from docsort.serving.service import create_app
 
     classifier = read_classifier(model).limited(min_confidence, max_novelty)
     classifier.policy.warn_if_unproven()

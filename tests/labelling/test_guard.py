@@ -2,7 +2,7 @@ import pytest
 from starlette.responses import PlainTextResponse
 from starlette.testclient import TestClient
 
-from docsort.guard import Guard
+from docsort.serving.guard import Guard
 
 LINK = {"sec-fetch-site": "cross-site", "sec-fetch-dest": "document"}
 

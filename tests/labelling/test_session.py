@@ -19,7 +19,7 @@ from docsort.labelling.launch import open_app
 from docsort.labelling.pile import Pile
 from docsort.labelling.work import Answer, Work
 from docsort.models.settings import Settings
-from docsort.server import listen
+from docsort.serving.server import listen
 
 
 class Page(TestClient):

@@ -11,9 +11,6 @@ from fastapi import FastAPI, File, Request, Response, UploadFile
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import StreamingResponse
 
-from docsort import schemas
-from docsort.batching import MAX_CHARACTERS, Batcher, size_of
-from docsort.bodies import BodyLimits
 from docsort.common.errors import InputError
 from docsort.data.extract.document import Document
 from docsort.data.extract.pool import extract_one
@@ -22,6 +19,9 @@ from docsort.data.write.cells import json_line
 from docsort.explanations import explain
 from docsort.models.classifier import Classifier
 from docsort.predictions import prediction_rows
+from docsort.serving import schemas
+from docsort.serving.batching import MAX_CHARACTERS, Batcher, size_of
+from docsort.serving.bodies import BodyLimits
 
 MAX_REQUEST_BYTES = 10_000_000
 MAX_UPLOAD_BYTES = 50_000_000

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from docsort.common.errors import InputError
-from docsort.guard import Guard
+from docsort.serving.guard import Guard
 
 CLIENT_SECONDS = 60.0
 
