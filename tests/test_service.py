@@ -175,9 +175,10 @@ def test_it_stops_despite_a_stalled_client_and_a_long_request(saved, number):
 
 def test_clients_that_stall_are_dropped_but_not_one_that_waits(saved):
     setup = """
-import time, docsort.serving.server, docsort.serving.service
-docsort.serving.server.CLIENT_SECONDS = 0.5
-docsort.serving.service.explain = lambda _, texts, *options: [time.sleep(2) if texts else " " * 50_000_000]
+import time
+from docsort.serving import server, service
+server.CLIENT_SECONDS = 0.5
+service.explain = lambda _, texts, *options: [time.sleep(2) if texts else " " * 50_000_000]
 """
     with serving(saved("auto"), setup) as (process, address):
         for sent in b"", HEADERS, HALF_A_BODY:
