@@ -40,7 +40,8 @@ def test_the_command_reference_matches_the_parser():
     [p for p in PAGES if EXAMPLE.search(p.read_text(encoding="utf-8"))],
     ids=lambda p: p.name,
 )
-def test_the_examples_run(page, run, saved, table, tickets):
+def test_the_examples_run(page, run, saved, table, tickets, monkeypatch, tmp_path):
+    monkeypatch.syspath_prepend(tmp_path)  # For the client that `export` writes.
     table("inbox.csv", text=tickets[0])
     shutil.copy(SAMPLE_FILE, "tickets.csv")
     examples, names = EXAMPLE.findall(page.read_text(encoding="utf-8")), {}

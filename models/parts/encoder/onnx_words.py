@@ -69,7 +69,7 @@ def _rewritings(steps: str) -> tuple[np.ndarray, list[str]]:
     normalizer, splitter = json.loads(steps)
     by_byte = {f"<0x{byte:02X}>": byte for byte in range(256)}
     # The library shows neither step's result, but this model's ids are its bytes.
-    model = {"type": "BPE", "vocab": by_byte, "merges": []}
+    model: dict[str, Any] = {"type": "BPE", "vocab": by_byte, "merges": []}
     model |= {"byte_fallback": True, "end_of_word_suffix": START}
     definition = {"version": "1.0", "normalizer": normalizer, "pre_tokenizer": splitter}
     speller = Tokenizer.from_str(json.dumps(definition | {"model": model})).compile()
