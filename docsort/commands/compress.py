@@ -42,10 +42,8 @@ def compress(
     check_writable(out, [model, *(dataset.paths if dataset else ())])
     large = read_classifier(model)
     record = large.record
-    if dataset:
-        test = dataset.rows_to_score(record.columns, large.labels)
-    else:
-        test = checking.held_out_rows(large)
+    given = dataset and dataset.rows_to_score(record.columns, large.labels)
+    test = given or checking.held_out_rows(large)
     rows = record.origin.fitted_rows() if record.origin and not record.trained_further else None
     texts, teaching = test.texts if test else [], None
     if unlabelled:
