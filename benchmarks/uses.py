@@ -21,7 +21,7 @@ def in_python(path: Path, texts: list[str]) -> list[str]:
     random = [rng.permutation(a["phrases"])[: len(b)] for a, b in zip(every, top, strict=True)]
     falls = []
     for phrases in top, random:
-        after = model.predict_proba(list(map(_without, texts, phrases)))
+        after = model.predict_proba(list(map(_without, texts, phrases, strict=True)))
         falls.append((before - after)[np.arange(len(texts)), before.argmax(axis=1)].mean())
     times = f"{1000 * one:.2f} ms", f"{cost:.1f}×"
     return [f"`{model.model}`", *times, *(f"{fall:.3f}" for fall in falls)]

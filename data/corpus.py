@@ -40,7 +40,7 @@ class Corpus:
             digest.update(text.encode(errors="surrogatepass") + b"\xff")
         return digest.hexdigest()
 
-    def take(self, indices: Iterable[int]) -> "Corpus":
+    def take(self, indices: Iterable[int]) -> Corpus:
         """The documents at these positions, in this order."""
         positions = list(indices)
 

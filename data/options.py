@@ -54,7 +54,7 @@ class ReadOptions:
         return {k: list(v) if isinstance(v, tuple) else v for k, v in asdict(self).items()}
 
     @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "ReadOptions":
+    def from_json(cls, values: dict[str, Any]) -> ReadOptions:
         if "label_column" in values:  # Format 1 has one label column, and merges every spelling.
             column = values["label_column"]
             values = values | {"label_columns": [column] if column else [], "exact_labels": False}

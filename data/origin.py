@@ -32,7 +32,7 @@ class Origin:
     @classmethod
     def of(
         cls, dataset: Description, rows: Corpus, test: Corpus | None, held: np.ndarray
-    ) -> "Origin":
+    ) -> Origin:
         bits = base64.b64encode(np.packbits(held).tobytes().rstrip(b"\0")).decode()
         stored = Description(dataset.data, dataset.test, dataset.options, dataset.corpora_dir)
         return cls(stored, rows.options, rows.digest(), test.digest() if test else None, bits)
@@ -43,7 +43,7 @@ class Origin:
         return vars(self) | nested
 
     @classmethod
-    def from_json(cls, values: dict[str, Any], folder: Path) -> "Origin":
+    def from_json(cls, values: dict[str, Any], folder: Path) -> Origin:
         return cls(
             Description.from_json(values["dataset"], folder),
             ReadOptions.from_json(values["columns"]),
@@ -83,7 +83,7 @@ class Origin:
             return None
         return rows.take(np.flatnonzero(~self._held(rows)))
 
-    def _opened(self) -> "Dataset":
+    def _opened(self) -> Dataset:
         from docsort.data.dataset import Dataset  # It imports the readers.
 
         return Dataset(**vars(self.dataset))

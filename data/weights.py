@@ -13,7 +13,7 @@ def as_weights(cells: Iterable[Any], places: Iterable[object], where: str) -> li
     for cell, place in zip(cells, places, strict=True):
         try:
             weights.append(float(cell))
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             weights.append(math.nan)
         if not 0 <= weights[-1] < math.inf:
             raise InputError(

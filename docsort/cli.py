@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _COMMANDS = "train evaluate predict explain audit label suggest serve compress export reproduce"
 
 
-def build_app(only: str | None = None) -> "typer.Typer":
+def build_app(only: str | None = None) -> typer.Typer:
     # Imported here, once Ctrl-C no longer gives a traceback.
     import typer
 

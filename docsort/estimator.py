@@ -48,7 +48,7 @@ class TextClassifier(Options, Predictor, ClassifierMixin, BaseEstimator):
         *,
         sample_weight: Any = None,
         validation_data: Any = None,
-        callbacks: "Sequence[keras.callbacks.Callback] | None" = None,
+        callbacks: Sequence[keras.callbacks.Callback] | None = None,
     ) -> Self:
         """Train on texts `X`. `y` has a label for each or, for multi-label, a list or a 0/1 row.
 
@@ -102,7 +102,7 @@ class TextClassifier(Options, Predictor, ClassifierMixin, BaseEstimator):
 
         write_classifier(self._fitted(), path)
 
-    def to_keras(self) -> "keras.Model":
+    def to_keras(self) -> keras.Model:
         """The functional Keras model that `save` writes: strings in, probabilities out."""
         from docsort.modelfile.saving import keras_model
 

@@ -38,15 +38,15 @@ class Fingerprints:
         _decode(self.texts), _decode(self.groups)  # A damaged file is found out when it is loaded.
 
     @classmethod
-    def of(cls, keys: np.ndarray, groups: Sequence[Hashable] | None) -> "Fingerprints":
+    def of(cls, keys: np.ndarray, groups: Sequence[Hashable] | None) -> Fingerprints:
         """`keys` are from `copy_keys`."""
         named = {group for group in groups or () if group is not None}
         return cls(_encode(_shortened(keys)), _encode(_group_keys(named)))
 
-    def including(self, keys: np.ndarray) -> "Fingerprints":
+    def including(self, keys: np.ndarray) -> Fingerprints:
         return replace(self, texts=_encode(np.concatenate([_decode(self.texts), _shortened(keys)])))
 
-    def joined(self, other: "Fingerprints") -> "Fingerprints":
+    def joined(self, other: Fingerprints) -> Fingerprints:
         pairs = (self.texts, other.texts), (self.groups, other.groups)
         return Fingerprints(*(_encode(np.concatenate([*map(_decode, pair)])) for pair in pairs))
 

@@ -1,11 +1,9 @@
 """Raw texts, with whatever has been computed from them."""
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from docsort.features.tokens import Tokenizer, Tokens
-
-Value = TypeVar("Value")
 
 
 class Documents:
@@ -18,7 +16,7 @@ class Documents:
     def __len__(self) -> int:
         return len(self.texts)
 
-    def cached(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+    def cached[Value](self, key: Hashable, compute: Callable[[], Value]) -> Value:
         if key not in self._computed:
             self._computed[key] = compute()
         return self._computed[key]

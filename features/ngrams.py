@@ -82,7 +82,7 @@ class TfidfNgrams:
     @classmethod
     def fit(
         cls, tokens: Tokens, spec: NgramSpec, distinct: np.ndarray | None = None
-    ) -> tuple["TfidfNgrams", "csr_matrix"]:
+    ) -> tuple[TfidfNgrams, csr_matrix]:
         """Learn the n-grams and their IDF. Also gives the TF-IDF matrix of `tokens`.
 
         If `distinct` rows are given, only they count towards `min_documents`.
@@ -142,7 +142,7 @@ class TfidfNgrams:
         words, digits = self.vocabulary.words, self._digits(columns).tolist()
         return [" ".join(words[digit - 1] for digit in row if digit) for row in digits]
 
-    def select(self, columns: np.ndarray) -> "TfidfNgrams":
+    def select(self, columns: np.ndarray) -> TfidfNgrams:
         """With only these columns, and only their words unless others would then match a hash."""
         keys, vocabulary = self.keys[columns], self.vocabulary
         if self.spec.unit == "word" and not vocabulary.hash_bits:
@@ -201,19 +201,19 @@ class TfidfNgrams:
         return SparseRows.concatenate(in_parallel(count, sections))
 
 
-def count_words(tokens: Tokens, vocabulary: Vocabulary) -> "csr_matrix":
+def count_words(tokens: Tokens, vocabulary: Vocabulary) -> csr_matrix:
     """How often each document (rows) holds each word of `vocabulary` (columns)."""
     return tally(vocabulary.encode(tokens), len(vocabulary)).to_matrix(len(vocabulary))
 
 
-def inverse_document_frequency(counts: "csr_matrix") -> tuple[np.ndarray, np.ndarray]:
+def inverse_document_frequency(counts: csr_matrix) -> tuple[np.ndarray, np.ndarray]:
     """Each column's ln((1 + N) / (1 + df)) + 1, and its df."""
     documents = np.zeros(counts.shape[1], np.int64)
     np.add.at(documents, counts.indices, 1)
     return (np.log((1 + counts.shape[0]) / (1 + documents)) + 1).astype(np.float32), documents
 
 
-def weigh_matrix(counts: "csr_matrix", idf: np.ndarray, sublinear: bool) -> "csr_matrix":
+def weigh_matrix(counts: csr_matrix, idf: np.ndarray, sublinear: bool) -> csr_matrix:
     """Turn counts into TF-IDF rows of length 1, in place."""
     weigh(SparseRows(counts.data, counts.indices, counts.indptr.astype(np.int64)), idf, sublinear)
     return counts

@@ -17,6 +17,7 @@ from typing import IO
 import numpy as np
 
 from docsort.common.errors import InputError
+from docsort.common.extras import needs
 from docsort.common.messages import counted, log
 from docsort.data.scratch import scratch_folder
 from docsort.features.tokens import fold
@@ -32,6 +33,7 @@ _DAMAGED = (
     *(AssertionError, struct.error),  # From gensim's fastText reader.
 )
 _LOW_COVERAGE = 0.3
+_GENSIM = "./third_party/gensim"
 
 # A word, and its vector as numbers or as unparsed text.
 Entry = tuple[str, np.ndarray | bytes]
@@ -82,7 +84,8 @@ def pretrained_vectors(source: str | Path, vocabulary: Vocabulary, seed: int = 0
 def _download(name: str) -> Path:
     from unittest.mock import patch
 
-    import gensim.downloader
+    with needs(_GENSIM):
+        import gensim.downloader
 
     log.info(f"Fetching {name} through gensim, unless it is cached.")
     try:
@@ -123,8 +126,6 @@ def _numbers(vector: np.ndarray | bytes) -> np.ndarray:
 
 
 def _entries(path: Path, vocabulary: Vocabulary) -> Iterator[Entry]:
-    from gensim.models import KeyedVectors, fasttext
-
     with _open(path) as file:
         first = file.readline(1 << 20).removeprefix(b"\xef\xbb\xbf")
         header = first.split()
@@ -134,15 +135,18 @@ def _entries(path: Path, vocabulary: Vocabulary) -> Iterator[Entry]:
         if size and (not has_header or size >= int(header[1])):
             yield from _text_entries(chain([line], file), int(header[1]) if has_header else size)
             return
-    if first.startswith(_FASTTEXT_MAGIC):  # Its subwords give every word a vector.
+    is_fasttext = first.startswith(_FASTTEXT_MAGIC)
+    if not is_fasttext and (not has_header or path.suffix == ".zip"):
+        raise ValueError("its first line is neither a header nor a word and its numbers")
+    with needs(_GENSIM):
+        from gensim.models import KeyedVectors, fasttext
+    if is_fasttext:  # Its subwords give every word a vector.
         _check_fasttext(path)
         subwords = fasttext.load_facebook_vectors(str(path))
         yield from ((word, subwords[word]) for word in vocabulary.words if word in subwords)
-    elif has_header and path.suffix != ".zip":
+    else:
         loaded = KeyedVectors.load_word2vec_format(str(path), binary=True, unicode_errors="replace")
         yield from zip(loaded.index_to_key, loaded.vectors, strict=True)
-    else:
-        raise ValueError("its first line is neither a header nor a word and its numbers")
 
 
 def _check_fasttext(path: Path) -> None:
@@ -184,10 +188,10 @@ def _trailing_numbers(line: bytes) -> int:
 
 
 def _open(path: Path) -> IO[bytes]:
-    from gensim import utils
+    import smart_open
 
     if path.suffix != ".zip":
-        return utils.open(str(path.absolute()), "rb")  # Unpacks .gz and .bz2.
+        return smart_open.open(str(path.absolute()), "rb")  # Unpacks .gz and .bz2.
     archive = zipfile.ZipFile(path)
     if len(names := archive.namelist()) != 1:
         raise ValueError(f"the archive holds {len(names)} files; unpack the one you want")

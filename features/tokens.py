@@ -43,7 +43,7 @@ class Tokens:
     def to_lists(self) -> list[list[str]]:
         return [[self.words[i] for i in self.ids[row]] for row in range(len(self))]
 
-    def take(self, rows: np.ndarray) -> "Tokens":
+    def take(self, rows: np.ndarray) -> Tokens:
         if len(rows) == len(self) and (rows == np.arange(len(self))).all():
             return self
         return Tokens(self.spellings, self.ids.take(rows))
@@ -120,7 +120,7 @@ class Tokenizer:
         signs = signs_of_markup(rows) & (HYPERTEXT | WEB_ADDRESS * (not self.keep_addresses))
         if marked := np.flatnonzero(signs | self.strip_replies).tolist():
             addresses = (signs[marked] & WEB_ADDRESS).tolist()
-            blanked = map(self.blanked, map(texts.__getitem__, marked), addresses)
+            blanked = map(self.blanked, map(texts.__getitem__, marked), addresses, strict=True)
             rows.put(marked, code_points("".join(blanked)))
         found = scan(rows, self.keep_symbols)
         return found._replace(lines=(fold(found.lines[0]), fold(found.lines[1])))

@@ -34,7 +34,7 @@ class Vocabulary:
         return len(self.words)
 
     @classmethod
-    def fit(cls, tokens: Tokens, max_size: int | None = None, min_count: int = 1) -> "Vocabulary":
+    def fit(cls, tokens: Tokens, max_size: int | None = None, min_count: int = 1) -> Vocabulary:
         """The commonest words of `tokens`, commonest first; ties go by spelling."""
         counts = tokens.counts()
         common = np.flatnonzero(counts >= min_count).tolist()
@@ -44,7 +44,7 @@ class Vocabulary:
         return cls([word for word in words if 0 < len(word) <= _LONGEST_WORD][:max_size])
 
     @classmethod
-    def from_json(cls, words: Any) -> "Vocabulary":
+    def from_json(cls, words: Any) -> Vocabulary:
         if not isinstance(words, list) or not set(map(type, words)) <= {str}:
             raise ValueError("a vocabulary is not a list of words")
         return cls(words)

@@ -30,12 +30,12 @@ class Words:
         return len(self.keys)
 
     @classmethod
-    def of(cls, words: Sequence[str]) -> "Words":
+    def of(cls, words: Sequence[str]) -> Words:
         lengths = np.fromiter(map(len, words), np.int64, len(words))
         return cls._hashed(code_points(f" {'  '.join(words)} "), offsets_of(lengths + 2))
 
     @classmethod
-    def of_lines(cls, lines: str) -> "Words":
+    def of_lines(cls, lines: str) -> Words:
         """Each word is followed by a newline."""
         codes = code_points(" " + lines.replace("\n", "\n "))
         ends = np.flatnonzero(codes == ord("\n"))
@@ -43,7 +43,7 @@ class Words:
         return cls._hashed(codes, np.concatenate([[0], ends + 1]))
 
     @classmethod
-    def _hashed(cls, codes: np.ndarray, offsets: np.ndarray) -> "Words":
+    def _hashed(cls, codes: np.ndarray, offsets: np.ndarray) -> Words:
         codes = codes[: offsets[-1]].view(np.int32)
         _hash_rows(codes, offsets, keys := np.empty(len(offsets) - 1, np.uint64))
         return cls(Ragged(codes, offsets), keys)
@@ -61,7 +61,7 @@ class Words:
             found[others] = _are_punctuation(distinct)[which]
         return found
 
-    def take(self, rows: np.ndarray) -> "Words":
+    def take(self, rows: np.ndarray) -> Words:
         return Words(self.codes.take(rows), self.keys[rows])
 
     def strings(self) -> list[str]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from setuptools import setup
 
 LEFT_OUT = {
-    *("tensorflow", "keras", "scikit-learn", "gensim", "liblinear-official", "scipy"),
+    *("tensorflow", "keras", "scikit-learn", "smart-open", "liblinear-official", "scipy"),
     *("safetensors", "pooch", "requests"),
 }
 

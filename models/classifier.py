@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress, starmap
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from docsort.models.novelty import Evidence, Novelty
 from docsort.models.parts.base import Activations, Part
 from docsort.models.policy import Policy, Scores
 from docsort.models.record import TrainingRecord
-
-Result = TypeVar("Result")
 
 _CHUNK_CHARACTERS = 1 << 21
 _KEPT_BYTES = 31 << 20
@@ -52,7 +50,7 @@ class Classifier:
 
     def limited(
         self, min_confidence: float | None = None, max_novelty: float | None = None
-    ) -> "Classifier":
+    ) -> Classifier:
         """With these limits in place of its own. A guarantee was for those."""
         given: dict[str, Any] = {"min_confidence": min_confidence, "max_novelty": max_novelty}
         for name, value in given.items():
@@ -132,7 +130,7 @@ def _fill(whole: Activations, part: Part, documents: Documents, wanted: np.ndarr
         whole.logits[wanted], whole.nearness[wanted] = own.logits, own.nearness
 
 
-def in_chunks(function: Callable[[slice], Result], texts: Sequence[str]) -> list[Result]:
+def in_chunks[Result](function: Callable[[slice], Result], texts: Sequence[str]) -> list[Result]:
     """Call `function` on runs of rows that share the cores and bound the memory."""
     offsets = offsets_of(map(len, texts)) + _ROW_CHARACTERS * np.arange(len(texts) + 1)
     threads = threads_for(offsets[-1], _WORTH_A_THREAD)

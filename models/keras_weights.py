@@ -8,10 +8,10 @@ if TYPE_CHECKING:
     import keras
 
 
-def get_weights(model: "keras.Model") -> Weights:
+def get_weights(model: keras.Model) -> Weights:
     return {layer.name: layer.get_weights() for layer in model.layers if layer.weights}
 
 
-def set_weights(model: "keras.Model", weights: Weights) -> None:
+def set_weights(model: keras.Model, weights: Weights) -> None:
     for name, arrays in weights.items():
         model.get_layer(name).set_weights(arrays)

@@ -28,5 +28,5 @@ class Lexicon:
         return {"tokenizer": asdict(self.tokenizer), "vocabulary": self.vocabulary.words}
 
     @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Lexicon":
+    def from_json(cls, values: dict[str, Any]) -> Lexicon:
         return cls(Tokenizer(**values["tokenizer"]), Vocabulary.from_json(values["vocabulary"]))

@@ -17,7 +17,7 @@ class ClassScores:
     given: np.ndarray
 
     @classmethod
-    def of(cls, truth: np.ndarray, predicted: np.ndarray) -> "ClassScores":
+    def of(cls, truth: np.ndarray, predicted: np.ndarray) -> ClassScores:
         return cls((truth & predicted).sum(axis=0), truth.sum(axis=0), predicted.sum(axis=0))
 
     @property

@@ -23,11 +23,11 @@ class Evidence(NamedTuple):
     @classmethod
     def of(
         cls, logits: np.ndarray, coverage: np.ndarray, nearness: np.ndarray | None = None
-    ) -> "Evidence":
+    ) -> Evidence:
         missing = np.full(len(logits), np.nan)
         return cls(lead(logits), missing, coverage, missing if nearness is None else nearness)
 
-    def exiting(self, early: np.ndarray) -> "Evidence":
+    def exiting(self, early: np.ndarray) -> Evidence:
         """What is left if the texts in the mask `early` go no further than the cascade."""
         return Evidence(
             np.where(early, np.nan, self.lead),
@@ -50,7 +50,7 @@ class Novelty:
     references: list[float]  # The familiarity of in-scope texts that were held out, in order.
 
     @classmethod
-    def fit(cls, evidence: Evidence, early: np.ndarray, classes: int) -> "Novelty":
+    def fit(cls, evidence: Evidence, early: np.ndarray, classes: int) -> Novelty:
         """`evidence` is whole even for the texts that exit `early`."""
         table = np.nan_to_num(np.array(evidence))
         by_lead = np.log(classes) / np.log(_CLASSES_FOR_FULL_SAY)
@@ -59,13 +59,13 @@ class Novelty:
         unranked = cls(table.mean(axis=1).tolist(), weights.tolist(), [])
         return unranked.ranking_among(evidence.exiting(early))
 
-    def ranking_among(self, evidence: Evidence) -> "Novelty":
+    def ranking_among(self, evidence: Evidence) -> Novelty:
         ordered = np.sort(self._familiarity(evidence))
         step = -(-len(ordered) // _MOST_REFERENCES)
         return Novelty(self.means, self.weights, ordered[step - 1 :: step].round(4).tolist())
 
     @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Novelty":
+    def from_json(cls, values: dict[str, Any]) -> Novelty:
         means, weights, references = (np.array(x, float) for x in vars(cls(**values)).values())
         if not means.shape == weights.shape == (len(Evidence._fields),) or references.ndim != 1:
             raise ValueError("its novelty settings are not valid")

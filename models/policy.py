@@ -24,7 +24,7 @@ class Scores:
     novelty: np.ndarray  # From 0 to 1, or NaN if it was not measured.
     in_scope: np.ndarray  # Whether that is within the policy's limit.
 
-    def take(self, rows: np.ndarray) -> "Scores":
+    def take(self, rows: np.ndarray) -> Scores:
         return Scores(**{field.name: getattr(self, field.name)[rows] for field in fields(self)})
 
     @property
@@ -59,7 +59,7 @@ class Policy:
         return self.thresholds is not None
 
     @classmethod
-    def from_json(cls, values: dict[str, Any], classes: int) -> "Policy":
+    def from_json(cls, values: dict[str, Any], classes: int) -> Policy:
         policy = cls(**values)
         for name in "thresholds", "logit_adjustment":
             if values.get(name) is not None and np.array(values[name], float).shape != (classes,):
@@ -69,7 +69,7 @@ class Policy:
             raise ValueError("its limits are not from 0 to 1")
         return policy
 
-    def unproven(self) -> "Policy":
+    def unproven(self) -> Policy:
         """For a model whose confidence has changed, so that a guarantee no longer holds."""
         return replace(self, min_confidence=None) if self.target_accuracy else self
 

@@ -65,7 +65,7 @@ class TrainingRecord:
         }
 
     @classmethod
-    def from_json(cls, values: dict[str, Any], folder: Path) -> "TrainingRecord":
+    def from_json(cls, values: dict[str, Any], folder: Path) -> TrainingRecord:
         nested: dict[str, Any] = {
             "settings": {name: _restored(x, folder) for name, x in values["settings"].items()},
             "parts": [PartReport(**part) for part in values["parts"]],

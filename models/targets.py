@@ -24,7 +24,7 @@ class Targets:
     row_weights: np.ndarray  # float32, with a mean of 1.
 
     @classmethod
-    def of(cls, indicators: np.ndarray, multilabel: bool = False) -> "Targets":
+    def of(cls, indicators: np.ndarray, multilabel: bool = False) -> Targets:
         rows, classes = indicators.shape
         return cls(indicators, multilabel, np.ones(classes), np.ones(rows, np.float32))
 
@@ -35,12 +35,12 @@ class Targets:
     def classes(self) -> int:
         return self.indicators.shape[1]
 
-    def take(self, rows: np.ndarray) -> "Targets":
+    def take(self, rows: np.ndarray) -> Targets:
         return replace(self, indicators=self.indicators[rows], row_weights=self.row_weights[rows])
 
     def weighted(
         self, classes: list[Label], by_class: Any, by_row: Sequence[float] | None = None
-    ) -> "Targets":
+    ) -> Targets:
         """`by_class` is None, "balanced", or weights for some of `classes`."""
         rows = self.row_weights if by_row is None else np.divide(by_row, np.mean(by_row))
         weights = np.ones(self.classes)

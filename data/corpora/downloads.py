@@ -143,7 +143,7 @@ def published_parts(name: str) -> dict[str, list[tuple[str, Any]]]:
     try:
         for part, text, label in DOWNLOADS[name].rows(path):
             parts[part].append((text, label))
-    except (tarfile.TarError, zipfile.BadZipFile, csv.Error, LookupError, ValueError, EOFError):
+    except tarfile.TarError, zipfile.BadZipFile, csv.Error, LookupError, ValueError, EOFError:
         parts.clear()
     if set(parts) not in ({"all"}, {"train", "test"}):
         raise InputError(f"{path} is not the {name} corpus. Delete it, and try again.")

@@ -43,7 +43,7 @@ class _Worker:
             pickle.dump((MAX_FILE_SECONDS, name, data, encoding), self.process.stdin)
             self.process.stdin.flush()
             return pickle.load(self.process.stdout)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             crashed = self.process.wait() == -signal.SIGSEGV
             self.close()
             return Unread("damaged" if crashed else "too_large")

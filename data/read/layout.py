@@ -94,7 +94,9 @@ class Layout:
         if len(rows[0]) < self._width:
             return False
         whole = [row for row in rows if len(row) == self._width and filled(row) > 1]
-        known = [row for row in whole if any(map(self._is_known, row, range(self._width)))]
+        known = [
+            row for row in whole if any(map(self._is_known, row, range(self._width), strict=False))
+        ]
         return len(known) > max(len(rows) / 2, 1) or len(whole) == len(rows) >= _MANY_LINES
 
     def _is_known(self, cell: str, place: int) -> bool:
@@ -112,7 +114,9 @@ class Layout:
             doubtful = bool(following) or spaces[-1] == max(spaces)
         else:
             halves = len(cells) + len(following) - 1 == self._width <= self._usual
-            doubtful = halves or any(map(self._is_misplaced, cells, range(self._width)))
+            doubtful = halves or any(
+                map(self._is_misplaced, cells, range(self._width), strict=False)
+            )
         if doubtful:
             raise self._misfit(
                 row, cells, "Add the missing cells, or put quotes around text with a line break."

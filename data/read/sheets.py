@@ -18,7 +18,7 @@ class _Claim:
     is_table: bool
     header: frozenset[str]
 
-    def outweighs(self, other: "_Claim") -> bool:
+    def outweighs(self, other: _Claim) -> bool:
         if other.has_text or self.header == other.header:
             return False
         if self.has_text:

@@ -29,7 +29,7 @@ class Table:
     number_formats: NumberFormats = field(default_factory=dict)
 
     @classmethod
-    def of(cls, corpus: Corpus) -> "Table":
+    def of(cls, corpus: Corpus) -> Table:
         frame = pl.DataFrame({"text": corpus.texts, "label": corpus.labels})
         return cls(frame, corpus.texts, corpus.rows, corpus, range(len(corpus)), [], ["label"])
 

@@ -119,7 +119,7 @@ def _add_formulas_and_formats(grid: Grid, file: IO[bytes], name: str, stale: boo
                         formulas[row, place] = str(getattr(cell.value, "text", cell.value))
                     if cell.value is not None and cell.number_format not in ("General", "@"):
                         formats[row, place] = cell.number_format
-    except (TypeError, ValueError, LookupError, SyntaxError):  # Some programs write invalid styles.
+    except TypeError, ValueError, LookupError, SyntaxError:  # Some programs write invalid styles.
         log.warning(f"The number formats of the sheet {name!r} cannot be read, only its values.")
         return {}
     spots = [*formulas, *formats]

@@ -24,7 +24,7 @@ _SPREADSHEETS = ("csv", "tsv", "xlsx")
 class Writer:
     """Joins each batch's input columns to its predictions, and passes them to the format."""
 
-    def __init__(self, sink: "Sink", fields: list[str], ranks: int = 0) -> None:
+    def __init__(self, sink: Sink, fields: list[str], ranks: int = 0) -> None:
         """With `ranks`, the field `top` becomes a label and a confidence for each."""
         self._sink = sink
         self._fields = fields
@@ -33,7 +33,7 @@ class Writer:
 
     def write(
         self,
-        table: "pl.DataFrame | Mapping[str, list[Any]] | None",
+        table: pl.DataFrame | Mapping[str, list[Any]] | None,
         predictions: Mapping[str, list[Any]],
         number_formats: NumberFormats | None = None,
     ) -> None:
@@ -85,7 +85,7 @@ def open_output(
 
 
 @contextmanager
-def _open_sink(path: str | Path | None, label_type: type, multilabel: bool) -> Iterator["Sink"]:
+def _open_sink(path: str | Path | None, label_type: type, multilabel: bool) -> Iterator[Sink]:
     if path is None:
         sys.stdout.flush()
         yield lambda columns, _: _write_json_lines(sys.stdout.buffer, columns)

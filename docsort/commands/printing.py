@@ -50,7 +50,7 @@ def _figure(value: Any) -> str:
 
 
 def print_scores(
-    summary: dict[str, Any], trial: "Trial | None" = None, all_classes: bool = False
+    summary: dict[str, Any], trial: Trial | None = None, all_classes: bool = False
 ) -> None:
     """Show `trial.summary`, for the rows that the model was not trained on."""
     from docsort.evaluation.scoring import MANY_CLASSES
@@ -109,7 +109,7 @@ def _print_classes(classes: list[dict[str, Any]], fold: bool) -> None:
         print(f"and {len(classes) - len(shown):,} more, which evaluate --all-classes lists.")
 
 
-def _print_mistakes(trial: "Trial") -> None:
+def _print_mistakes(trial: Trial) -> None:
     rows = [
         (
             trial.rows.rows[row],

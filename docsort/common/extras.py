@@ -1,26 +1,30 @@
 """Optional installs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from docsort.common.errors import InputError
 
 # The modules of the libraries that light/setup.py leaves out.
 NOT_IN_LIGHT = {
-    *("tensorflow", "keras", "sklearn", "scipy", "gensim", "liblinear"),
+    *("tensorflow", "keras", "sklearn", "scipy", "smart_open", "liblinear"),
     *("safetensors", "pooch", "requests"),
 }
 
 
 @contextmanager
-def needs_extra(extra: str) -> Iterator[None]:
-    """Around the imports of an optional feature."""
+def needs(requirement: str) -> Iterator[None]:
+    """Around the imports of an optional feature. `requirement` is what pip is given for it."""
     try:
         yield
     except ModuleNotFoundError as error:
         raise InputError(
-            f'This needs {error.name}. In docsort\'s checkout, run: pip install ".[{extra}]"'
+            f"This needs {error.name}. In docsort's checkout, run: pip install {requirement}"
         ) from error
+
+
+def needs_extra(extra: str) -> AbstractContextManager[None]:
+    return needs(f'".[{extra}]"')
 
 
 @contextmanager

@@ -32,7 +32,7 @@ class Evaluation:
     scores: Scores
     multilabel: bool
 
-    def take(self, rows: np.ndarray) -> "Evaluation":
+    def take(self, rows: np.ndarray) -> Evaluation:
         return replace(self, truth=self.truth[rows], scores=self.scores.take(rows))
 
     @cached_property

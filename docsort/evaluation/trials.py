@@ -35,13 +35,13 @@ class Trial:
     seen: np.ndarray | None
     ids: np.ndarray  # A number for each row, shared by its copies and its group.
 
-    def take(self, places: np.ndarray) -> "Trial":
+    def take(self, places: np.ndarray) -> Trial:
         seen = None if self.seen is None else self.seen[places]
         rows, evaluation = self.rows.take(places), self.evaluation.take(places)
         return Trial(self.classifier, rows, evaluation, seen, self.ids[places])
 
     @cached_property
-    def on_new_rows(self) -> "Trial | None":
+    def on_new_rows(self) -> Trial | None:
         if self.seen is None or not self.seen.any():
             return self
         return None if self.seen.all() else self.take(np.flatnonzero(~self.seen))

@@ -1,7 +1,7 @@
 """Python's regular expressions in JavaScript's syntax, for its `u` flag and no other.
 
-JavaScript has no possessive repeats, nor before Node 23 flags for part of a pattern, and its `\\w`,
-`\\d` and `\\b` know only ASCII.
+JavaScript has no possessive repeats, not every browser has flags for part of a pattern, and its
+`\\w`, `\\d` and `\\b` know only ASCII.
 """
 
 import re

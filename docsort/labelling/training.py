@@ -34,7 +34,7 @@ class Outputs(NamedTuple):
     rows: Path
 
     @classmethod
-    def beside(cls, labels: Path, source: str) -> "Outputs":
+    def beside(cls, labels: Path, source: str) -> Outputs:
         kind = "xlsx" if format_of(source) == "xlsx" else "csv"
         endings = ".keras", "-report.html", f"-all.{kind}"
         return cls(*(labels.with_name(labels.stem + ending) for ending in endings))

@@ -64,7 +64,7 @@ class Work:
         """That of the class which `name` means, if there is one."""
         return name if name in self.classes else self._spellings.get(label_key(name), name)
 
-    def with_answers(self, answers: dict[int, Answer]) -> "Work":
+    def with_answers(self, answers: dict[int, Answer]) -> Work:
         """A row that the random draw has reached counts as drawn, whoever found it first.
 
         Otherwise the sample would lack just the texts that were searched for or came labelled.
@@ -77,12 +77,12 @@ class Work:
                 work.answers[row] = Answer(work.answers[row].labels, "random")
         return work
 
-    def with_class(self, name: str) -> "Work":
+    def with_class(self, name: str) -> Work:
         renamed = {old: new for old, new in self.renamed.items() if old != name}
         classes = self.classes | {name: self.classes.get(name, "")}
         return replace(self, classes=classes, renamed=renamed)
 
-    def with_name(self, old: str, new: str) -> "Work":
+    def with_name(self, old: str, new: str) -> Work:
         """Rename a class, which merges it if `new` is one already. "" removes an unused class."""
 
         def rename(name: str) -> str:

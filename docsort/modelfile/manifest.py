@@ -72,7 +72,7 @@ class Manifest:
         return assets | {MANIFEST: json.dumps(values, separators=(",", ":")).encode()}
 
     @classmethod
-    def from_json(cls, values: dict[str, Any], assets: Assets, folder: Path) -> "Manifest":
+    def from_json(cls, values: dict[str, Any], assets: Assets, folder: Path) -> Manifest:
         """Raises LookupError, TypeError or ValueError if it is damaged."""
         if (version := values["format_version"]) > FORMAT_VERSION:
             raise UnsupportedModelError(

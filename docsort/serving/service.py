@@ -48,7 +48,7 @@ class _Options(NamedTuple):
     max_novelty: float | None
 
     @classmethod
-    def of(cls, request: schemas.PredictOptions) -> "_Options":
+    def of(cls, request: schemas.PredictOptions) -> _Options:
         return cls(request.top, request.min_confidence, request.max_novelty)
 
 

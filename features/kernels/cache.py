@@ -33,7 +33,7 @@ class KernelCache(caching.NullCache):
         for file in self.files(sig, target_context.codegen()):
             try:
                 payload = pickle.loads(file.read_bytes())
-            except (OSError, EOFError, pickle.UnpicklingError):
+            except OSError, EOFError, pickle.UnpicklingError:
                 continue
             rtsys.initialize(target_context)
             return compiler.CompileResult._rebuild(target_context, *payload)

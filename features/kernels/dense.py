@@ -68,7 +68,7 @@ def multiply(
     def run(part: slice) -> None:
         _multiply(left, rows[part], panels, out, places[part], *np.empty((2, _TALL), np.int64))
 
-    in_parallel(run, map(slice, cuts[:-1], cuts[1:]))
+    in_parallel(run, map(slice, cuts[:-1], cuts[1:], strict=True))
 
 
 def dense_times_panels(left: np.ndarray, panels: np.ndarray) -> np.ndarray:

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numba.extending
@@ -18,9 +18,6 @@ from numba.core import cgutils
 from numba.core.registry import cpu_target
 
 from docsort.features.kernels.compiling import Helper, Kernel
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
@@ -90,7 +87,7 @@ def _pool(process: int) -> ThreadPoolExecutor:
     return ThreadPoolExecutor(max(1, core_count() - 1), thread_name_prefix="docsort")
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     function: Callable[[Item], Result], items: Iterable[Item], threads: int | None = None
 ) -> list[Result]:
     """`[function(item) for item in items]` on several threads, the caller's among them.

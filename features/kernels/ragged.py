@@ -28,18 +28,18 @@ class Ragged:
         return self.offsets[1:] - self.offsets[:-1]
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Ragged"]) -> "Ragged":
+    def concatenate(cls, parts: Sequence[Ragged]) -> Ragged:
         if len(parts) == 1:
             return parts[0]
         lengths = np.concatenate([part.lengths for part in parts])
         return cls(np.concatenate([part.values for part in parts]), offsets_of(lengths))
 
-    def section(self, start: int, stop: int) -> "Ragged":
+    def section(self, start: int, stop: int) -> Ragged:
         """Rows `start` to `stop`, without copying their values."""
         offsets = self.offsets[start : stop + 1]
         return Ragged(self.values[offsets[0] : offsets[-1]], offsets - offsets[0])
 
-    def take(self, rows: np.ndarray) -> "Ragged":
+    def take(self, rows: np.ndarray) -> Ragged:
         starts = self.offsets[rows]
         offsets = offsets_of(self.offsets[rows + 1] - starts)
         _take(self.values, starts, offsets, taken := np.empty(offsets[-1], self.values.dtype))
@@ -52,13 +52,13 @@ class Ragged:
             self.values[start:stop] = values[done : done + stop - start]
             done += stop - start
 
-    def recode(self, codes: np.ndarray) -> "Ragged":
+    def recode(self, codes: np.ndarray) -> Ragged:
         """Replace each value `v` by `codes[v]`, and leave out those whose code is negative."""
         kept, offsets = np.empty(len(self.values), np.int32), np.zeros(len(self.offsets), np.int64)
         _recode(self.values, self.offsets, codes, kept, offsets)
         return Ragged(kept[: offsets[-1]], offsets)
 
-    def without_negatives(self) -> "Ragged":
+    def without_negatives(self) -> Ragged:
         return self.recode(np.empty(0, np.int32))
 
     def having(self, flags: np.ndarray) -> np.ndarray:

@@ -20,17 +20,17 @@ class SparseRows(NamedTuple):
     offsets: np.ndarray
 
     @classmethod
-    def of(cls, matrix: "csr_matrix") -> "SparseRows":
+    def of(cls, matrix: csr_matrix) -> SparseRows:
         return cls(matrix.data, matrix.indices, matrix.indptr)
 
     @classmethod
-    def concatenate(cls, parts: Sequence["SparseRows"]) -> "SparseRows":
+    def concatenate(cls, parts: Sequence[SparseRows]) -> SparseRows:
         if len(parts) == 1:
             return parts[0]
         columns = Ragged.concatenate([Ragged(part.columns, part.offsets) for part in parts])
         return cls(np.concatenate([part.values for part in parts]), columns.values, columns.offsets)
 
-    def to_matrix(self, width: int) -> "csr_matrix":
+    def to_matrix(self, width: int) -> csr_matrix:
         from scipy.sparse import csr_matrix
 
         return csr_matrix(tuple(self), shape=(len(self.offsets) - 1, width))

@@ -16,7 +16,7 @@ _MOST_SHARED = 1 << 16  # Bytes. Equal constants up to this size are stored once
 _END = np.iinfo(np.int64).max
 
 
-def _binary(kind: str, reflected: bool = False) -> Callable[["Value", Any], "Value"]:
+def _binary(kind: str, reflected: bool = False) -> Callable[[Value, Any], Value]:
     return lambda a, b: a.op(kind, b, a) if reflected else a.op(kind, a, b)
 
 
@@ -24,7 +24,7 @@ def _binary(kind: str, reflected: bool = False) -> Callable[["Value", Any], "Val
 class Value:
     """A tensor of a graph. Beside it, a Python int is an int64 and a float a float32."""
 
-    op: "Graph"
+    op: Graph
     name: str
 
     __array_ufunc__ = None  # An array on the left leaves the operation to this class.
@@ -37,10 +37,10 @@ class Value:
     __and__, __or__, __matmul__ = _binary("And"), _binary("Or"), _binary("MatMul")
     equals, maximum, minimum = _binary("Equal"), _binary("Max"), _binary("Min")
 
-    def __invert__(self) -> "Value":
+    def __invert__(self) -> Value:
         return self.op("Not", self)
 
-    def __getitem__(self, rows: Any) -> "Value":
+    def __getitem__(self, rows: Any) -> Value:
         """By position, or by a slice whose bounds are ints or have the shape (1,)."""
         if not isinstance(rows, slice):
             return self.op("Gather", self, rows)
@@ -48,41 +48,41 @@ class Value:
         return self.op("Slice", self, *(x if isinstance(x, Value) else [x] for x in bounds))
 
     @property
-    def length(self) -> "Value":
+    def length(self) -> Value:
         """With the shape (1,)."""
         return self.op("Shape", self, end=1)
 
     @property
-    def places(self) -> "Value":
+    def places(self) -> Value:
         """0, 1, and so on, for a vector."""
         return self.op("Range", 0, self.op("Size", self), 1)
 
-    def astype(self, dtype: Any) -> "Value":
+    def astype(self, dtype: Any) -> Value:
         return self.op("Cast", self, to=_element_type(dtype))
 
-    def reshape(self, *shape: int) -> "Value":
+    def reshape(self, *shape: int) -> Value:
         return self.op("Reshape", self, np.array(shape, np.int64))
 
-    def unsqueeze(self, axis: int) -> "Value":
+    def unsqueeze(self, axis: int) -> Value:
         return self.op("Unsqueeze", self, [axis])
 
-    def compress(self, flags: "Value") -> "Value":
+    def compress(self, flags: Value) -> Value:
         return self.op("Compress", self, flags, axis=0)
 
-    def where(self, if_true: Any, if_false: Any) -> "Value":
+    def where(self, if_true: Any, if_false: Any) -> Value:
         return self.op("Where", self, if_true, if_false)
 
-    def cumsum(self) -> "Value":
+    def cumsum(self) -> Value:
         return self.op("CumSum", self, 0)
 
-    def reduce(self, kind: str, axis: int = 0, keep: bool = False) -> "Value":
+    def reduce(self, kind: str, axis: int = 0, keep: bool = False) -> Value:
         """`kind` is Sum, Mean, Max or Prod. Older runtimes misread a negative axis if empty."""
         return self.op(f"Reduce{kind}", self, [axis], keepdims=int(keep))
 
-    def count(self, axis: int = 0) -> "Value":
+    def count(self, axis: int = 0) -> Value:
         return self.astype(np.int64).reduce("Sum", axis)
 
-    def any(self) -> "Value":
+    def any(self) -> Value:
         return self.count() > 0
 
 
@@ -174,7 +174,7 @@ class Graph:
         body.input.extend(helper.make_empty_tensor_value_info(x.name) for x in (state, row))
         return self.several(2, "Scan", start, rows, body=body, num_scan_inputs=1)[1]
 
-    def model(self, outputs: Mapping[str, tuple[Value, Any, Shape]]) -> "ModelProto":
+    def model(self, outputs: Mapping[str, tuple[Value, Any, Shape]]) -> ModelProto:
         """Each output has its value, dtype and shape."""
         from onnx import helper, numpy_helper
 
@@ -197,7 +197,7 @@ class Graph:
     def _new(self) -> Value:
         return Value(self, f"v{next(self._numbers)}")
 
-    def _nested(self, build: Callable[[], Sequence[Any]]) -> "GraphProto":
+    def _nested(self, build: Callable[[], Sequence[Any]]) -> GraphProto:
         from onnx import helper
 
         outer, self._nodes = self._nodes, []
@@ -213,7 +213,7 @@ def _element_type(dtype: Any) -> int:
     return helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
 
 
-def _described(name: str, dtype: Any, shape: Shape) -> "ValueInfoProto":
+def _described(name: str, dtype: Any, shape: Shape) -> ValueInfoProto:
     from onnx import helper
 
     return helper.make_tensor_value_info(name, _element_type(dtype), shape)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -15,8 +15,6 @@ from docsort.features.onnx.graph import Graph, Value
 from docsort.features.tokens import Tokenizer, fold
 from docsort.features.vocabulary import Vocabulary
 from docsort.features.words import Words
-
-Result = TypeVar("Result")
 
 _SPACE, _BREAK = ord(" "), -1
 _LONGEST_HASHED = 1024  # Each character of the longest word is a pass over all the words.
@@ -30,7 +28,7 @@ class OnnxTokens:
     keys: Value  # As in `Words`, but signed.
     words: Value  # Whether each is other than punctuation.
 
-    def compress(self, kept: Value) -> "OnnxTokens":
+    def compress(self, kept: Value) -> OnnxTokens:
         lengths = self.lengths.compress(kept)
         codes = self.codes[ranges(self.starts.compress(kept), lengths + 1)[0]]
         starts = (lengths + 1).cumsum() - lengths - 1
@@ -52,7 +50,7 @@ class OnnxText:
         self.notice: str | None = None  # Of weights that are under a licence of their own.
         self._computed: dict[Hashable, Any] = {}
 
-    def cached(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+    def cached[Result](self, key: Hashable, compute: Callable[[], Result]) -> Result:
         if key not in self._computed:
             self._computed[key] = compute()
         return self._computed[key]

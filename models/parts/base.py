@@ -31,9 +31,9 @@ class Activations(NamedTuple):
 class OnnxPart(NamedTuple):
     """A part in an exported graph, which reads one text."""
 
-    known: "Value"  # As `Featurizer.known`.
+    known: Value  # As `Featurizer.known`.
     # Adds the nodes for the logits (c,) and any nearness. A cascade puts them in a branch.
-    forward: Callable[[], Sequence["Value"]]
+    forward: Callable[[], Sequence[Value]]
 
 
 class Attribution(NamedTuple):
@@ -84,7 +84,7 @@ class Part(ABC):
         return True
 
     @property
-    def precise(self) -> "Part | None":
+    def precise(self) -> Part | None:
         """If it is `costly`, and rounds more than its Keras layers do, a twin that does not."""
         return None
 
@@ -106,11 +106,11 @@ class Part(ABC):
     def keras_logits(self, inputs: dict[str, Any]) -> Any:
         """Apply new Keras layers to symbolic `keras_inputs`. The caller sets their `weights`."""
 
-    def shrunk(self, share: float) -> "Part":
+    def shrunk(self, share: float) -> Part:
         """With about this share of its weights, if it can do with fewer."""
         return self
 
-    def onnx(self, text: "OnnxText") -> OnnxPart:
+    def onnx(self, text: OnnxText) -> OnnxPart:
         """The same logits in standard ONNX operators."""
         raise InputError(f"A model with a {self.kind} part cannot be exported.")
 
@@ -167,10 +167,10 @@ class PartSpec(ABC):
     """How to train a part. A field at any depth that has an option's name takes its value."""
 
     @abstractmethod
-    def trainer(self, job: "Job") -> PartTrainer | None:
+    def trainer(self, job: Job) -> PartTrainer | None:
         """None if the texts give it no features."""
 
-    def obstacle(self, job: "Job") -> str | None:
+    def obstacle(self, job: Job) -> str | None:
         """Why this job is better off without the part, if it is."""
         return None
 
@@ -178,7 +178,7 @@ class PartSpec(ABC):
         """The options, and other arguments of `fit`, that affect it."""
         return _field_names(self)
 
-    def sized_as(self, part: Part) -> "Self | None":
+    def sized_as(self, part: Part) -> Self | None:
         """The spec for a part no larger than `part`. None if it does not make such parts."""
         return None
 

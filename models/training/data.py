@@ -20,7 +20,7 @@ class TrainingData:
     text_columns: list[str] | None = None  # If the texts came as several columns of a DataFrame.
     dates: Sequence[float] | None = None  # With these, the latest rows validate.
 
-    def with_validation(self, texts: Sequence[str], labels: Sequence[Any]) -> "TrainingData":
+    def with_validation(self, texts: Sequence[str], labels: Sequence[Any]) -> TrainingData:
         size = len(texts)
         return replace(
             self,

@@ -23,7 +23,7 @@ class Validation:
     given: int = 0  # The user gave this many of the last rows, and no part may learn from them.
 
     @classmethod
-    def share(cls, targets: Targets, ids: np.ndarray, share: float, seed: int) -> "Validation":
+    def share(cls, targets: Targets, ids: np.ndarray, share: float, seed: int) -> Validation:
         held = hold_out(targets.indicators, ids, share, seed)
         if not held.any():
             return cls(targets, [])
@@ -32,7 +32,7 @@ class Validation:
     @classmethod
     def k_fold(
         cls, targets: Targets, ids: np.ndarray, fewest: int, seed: int, shifting: bool
-    ) -> "Validation":
+    ) -> Validation:
         """A tenth of the rows or, from a small set, as many fifths as hold `fewest` rows."""
         size = np.clip(len(targets) // 10, 1500, 10_000)
         every = folds(targets.indicators, ids, max(5, len(targets) // size), seed)

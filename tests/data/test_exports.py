@@ -118,7 +118,7 @@ def read(write):
     [*((n, kind) for n in LAYOUTS for kind in ("json", "jsonl")), *((n, "csv") for n in FLAT)],
 )
 def test_an_export_needs_no_flags(read, tmp_path, name, kind, labels):
-    corpus = read(list(map(LAYOUTS[name], TEXTS, labels)), kind)
+    corpus = read(list(map(LAYOUTS[name], TEXTS, labels, strict=False)), kind)
     assert (corpus.texts, corpus.labels) == (TEXTS, labels)
     path = tmp_path / f"a.{kind}"
     assert read_corpus(path, ReadOptions(), prefer=corpus.options).digest() == corpus.digest()
@@ -129,7 +129,9 @@ def test_an_export_needs_no_flags(read, tmp_path, name, kind, labels):
 
 @pytest.mark.parametrize("name", ["spacy", "argilla", "argilla 1, feedback", "nested fields"])
 def test_parquet_keeps_the_nesting(tmp_path, name):
-    pl.DataFrame(list(map(LAYOUTS[name], TEXTS, LISTS))).write_parquet(tmp_path / "a.parquet")
+    pl.DataFrame(list(map(LAYOUTS[name], TEXTS, LISTS, strict=False))).write_parquet(
+        tmp_path / "a.parquet"
+    )
     corpus = read_corpus(tmp_path / "a.parquet", ReadOptions())
     assert (corpus.texts, corpus.labels) == (TEXTS, LISTS)
 
@@ -194,7 +196,9 @@ def test_a_taxonomy_s_path_is_one_label(read):
     ],
 )
 def test_a_label_that_nobody_vouches_for_is_not_learnt(read, name, change):
-    corpus = read([LAYOUTS[name]("x", "pay") | change, *map(LAYOUTS[name], TEXTS, SINGLE)])
+    corpus = read(
+        [LAYOUTS[name]("x", "pay") | change, *map(LAYOUTS[name], TEXTS, SINGLE, strict=False)]
+    )
     assert (corpus.labels, corpus.unlabelled) == (SINGLE, ["x"])
 
 
@@ -283,7 +287,9 @@ def test_a_repeated_column_of_labels_is_one_list(write, names, again):
     ],
 )
 def test_fasttext_lines_as_people_save_them(write, name, line):
-    corpus = read_corpus(write(name, "\n".join(map(line.format, TEXTS, SINGLE))), ReadOptions())
+    corpus = read_corpus(
+        write(name, "\n".join(map(line.format, TEXTS, SINGLE, strict=False))), ReadOptions()
+    )
     assert (corpus.texts, corpus.labels) == (TEXTS, SINGLE)
 
 

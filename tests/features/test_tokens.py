@@ -1,5 +1,5 @@
+import hashlib
 import re
-import sys
 import unicodedata
 from pathlib import Path
 
@@ -107,10 +107,12 @@ def kind_in_this_python(character):
     return scanning.SYMBOL if category[0] in "PS" else scanning.GAP
 
 
-@pytest.mark.skipif(unicodedata.unidata_version != "14.0.0", reason="Needs Python 3.11's tables.")
 def test_the_table_of_kinds_is_unicode_14():
-    expected = bytes(kind_in_this_python(chr(code)) for code in range(sys.maxunicode + 1))
-    assert scanning.KINDS.tobytes() == expected
+    """Saved models depend on it. This Python's Unicode is later, and only adds characters."""
+    kinds = scanning.KINDS.tobytes()
+    assert hashlib.sha256(kinds).hexdigest().startswith("1698c1df47d27bc2")
+    listed = {code: kind for code, kind in enumerate(kinds) if kind != scanning.GAP}
+    assert listed == {code: kind_in_this_python(chr(code)) for code in listed}
 
 
 def test_characters_newer_than_unicode_14_are_gaps_in_any_python():

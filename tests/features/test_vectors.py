@@ -2,6 +2,7 @@ import gzip
 import hashlib
 import io
 import struct
+import sys
 import tempfile
 import zipfile
 
@@ -74,6 +75,13 @@ def test_zipped_binary_and_fasttext_files(tmp_path):
     fasttext.save_facebook_model(model, str(tmp_path / "subwords.bin"))
     loaded = pretrained_vectors(tmp_path / "subwords.bin", WORDS)
     np.testing.assert_allclose(loaded.vectors, model.wv[WORDS.words], atol=1e-6)
+
+
+def test_only_binary_files_need_gensim(write, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gensim.models", None)
+    assert pretrained_vectors(write("v.txt.gz", gzip.compress(GLOVE)), WORDS).found.sum() == 2
+    with pytest.raises(InputError, match=r"pip install \./third_party/gensim"):
+        pretrained_vectors(write("v.bin", b"1 2\nparis " + struct.pack("<2f", 1, 2)), WORDS)
 
 
 def test_words_with_spaces_or_cut_utf8_are_counted(write, notes):

@@ -138,6 +138,6 @@ def _unquote(item: str) -> str | int:
     try:
         if item[0] in "'\"":
             return json.loads(item) if item[0] == '"' else str(ast.literal_eval(item))
-    except (SyntaxError, ValueError):
+    except SyntaxError, ValueError:
         return item.strip("'\"")
     return item.strip()

@@ -24,7 +24,7 @@ def parsed(cell: Any) -> Any:
         for parse in json.loads, ast.literal_eval:
             try:
                 return parse(cell.strip())
-            except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
                 continue
     return cell
 

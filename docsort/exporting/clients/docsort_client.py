@@ -1,4 +1,4 @@
-"""Run a model that `docsort export` wrote, on Python 3.11 or later.
+"""Run a model that `docsort export` wrote, on Python 3.14 or later.
 
 pip install onnxruntime    # And tokenizers, if the JSON file has "subwords".
 

@@ -42,7 +42,7 @@ class Batches:
         dropout_rng = np.random.default_rng(rng.integers(2**31, size=2 * len(planned)))
         return (self._batch(planned[i], dropout_rng) for i in order)
 
-    def dataset(self, epoch: Callable[[], Iterable[Batch]]) -> "tf.data.Dataset":
+    def dataset(self, epoch: Callable[[], Iterable[Batch]]) -> tf.data.Dataset:
         """Padded batches call `epoch` anew for each pass. The others are laid out once."""
         import tensorflow as tf
 

@@ -67,5 +67,5 @@ class Callbacks:
         load_network(self._model, self._run.network())
         before = self._model.get_weights()
         call()
-        if not all(map(np.array_equal, before, self._model.get_weights())):
+        if not all(map(np.array_equal, before, self._model.get_weights(), strict=True)):
             self._run.load(network_of(self._model, self._run.loop.architecture))

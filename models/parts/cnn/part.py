@@ -92,7 +92,7 @@ class CnnPart(Part):
     def candidate_phrases(self, per_class: int) -> list[str]:
         return self.featurizer.vocabulary.words[:_COMMON_WORDS]
 
-    def shrunk(self, share: float) -> "CnnPart":
+    def shrunk(self, share: float) -> CnnPart:
         """It forgets its rarest words."""
         words = self.featurizer.vocabulary.words
         words = words[: ceil(share * len(words))]

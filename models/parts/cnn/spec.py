@@ -48,20 +48,20 @@ class CnnSpec(PartSpec):
     mixed_precision: bool = False
     tensorboard: Path | None = None
 
-    def trainer(self, job: "Job") -> PartTrainer | None:
+    def trainer(self, job: Job) -> PartTrainer | None:
         from docsort.models.parts.cnn.trainer import FixedTrainer, TunedTrainer  # Imports Keras.
 
         trainer = (TunedTrainer if self.tuned else FixedTrainer)(self, job)
         return trainer if len(trainer.words.vocabulary) else None
 
-    def obstacle(self, job: "Job") -> str | None:
+    def obstacle(self, job: Job) -> str | None:
         if self.tuned and len(job.documents) < _FEWEST_DOCUMENTS_TO_TUNE:
             return f"it has no network with fewer than {_FEWEST_DOCUMENTS_TO_TUNE} documents"
         if self.tuned and not job.validation.folds:
             return "it has no network without validation rows"
         return None
 
-    def sized_as(self, part: Part) -> "CnnSpec | None":
+    def sized_as(self, part: Part) -> CnnSpec | None:
         if not isinstance(part, CnnPart):
             return None
         return replace(self, max_words=part.network.words, coarse=True)

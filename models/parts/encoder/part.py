@@ -105,7 +105,7 @@ class EncoderPart(Part):
         return False
 
     @cached_property
-    def precise(self) -> "EncoderPart":
+    def precise(self) -> EncoderPart:
         return replace(self, runtime=replace(self.runtime, precise=True))
 
     def forward(self, documents: Documents) -> Activations:

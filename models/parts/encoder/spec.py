@@ -76,7 +76,7 @@ class EncoderSpec(PartSpec):
             return budget.tuning
         return budget.tuning_on_a_gpu if uses_a_gpu(self.device) else budget.tuning
 
-    def trainer(self, job: "Job") -> PartTrainer | None:
+    def trainer(self, job: Job) -> PartTrainer | None:
         if self.encoder == "none":
             return None
         from docsort.models.parts.encoder.hub import UnavailableError, load_encoder
@@ -97,7 +97,7 @@ class EncoderSpec(PartSpec):
             return None
         return trainer
 
-    def obstacle(self, job: "Job") -> str | None:
+    def obstacle(self, job: Job) -> str | None:
         """Tokens are estimated, so that nothing is downloaded only to be left unused."""
         if self.encoder != "auto":
             return None
@@ -111,7 +111,7 @@ class EncoderSpec(PartSpec):
             )
         return None
 
-    def sized_as(self, part: Part) -> "EncoderSpec | None":
+    def sized_as(self, part: Part) -> EncoderSpec | None:
         return self if part.kind == "encoder" else None
 
     def reads(self) -> set[str]:

@@ -45,7 +45,7 @@ class Windows(NamedTuple):
         """How many each document has."""
         return np.diff(self.ids.offsets[self.offsets])
 
-    def take(self, documents: np.ndarray) -> "Windows":
+    def take(self, documents: np.ndarray) -> Windows:
         rows = Ragged(np.arange(len(self.ids)), self.offsets).take(documents)
         return Windows(self.ids.take(rows.values), rows.offsets)
 
@@ -150,7 +150,7 @@ class Subwords:
         return np.array(shares)
 
     @cached_property
-    def _tokenizer(self) -> "CompiledTokenizer":
+    def _tokenizer(self) -> CompiledTokenizer:
         import tokenizers
 
         try:

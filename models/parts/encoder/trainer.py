@@ -207,7 +207,7 @@ class EncoderTrainer(PartTrainer):
         return np.random.default_rng(self._job.settings.seed).permutation(rows)
 
     @cached_property
-    def _tuner(self) -> "Tuner":
+    def _tuner(self) -> Tuner:
         from docsort.models.parts.encoder.tuning import Tuner  # Imports Keras.
 
         job = self._job

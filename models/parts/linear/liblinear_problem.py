@@ -26,7 +26,7 @@ _PRINT_NOTHING = ctypes.cast(ctypes.pythonapi.Py_IsInitialized, liblinear.PRINT_
 class Problem:
     """A matrix in LIBLINEAR's form, with a bias column. For one thread at a time."""
 
-    def __init__(self, matrix: "csr_matrix") -> None:
+    def __init__(self, matrix: csr_matrix) -> None:
         self._matrix = matrix
         rows = np.arange(matrix.shape[0] + 1)
         self._nodes = np.empty(matrix.nnz + 2 * matrix.shape[0], np.dtype(liblinear.feature_node))

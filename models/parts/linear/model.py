@@ -33,7 +33,7 @@ class LinearModel:
         return [w for w in (self.kernel, self.gain, self.bias, self.squares) if w is not None]
 
     @classmethod
-    def from_weights(cls, weights: list[np.ndarray], features: int, classes: int) -> "LinearModel":
+    def from_weights(cls, weights: list[np.ndarray], features: int, classes: int) -> LinearModel:
         """Raises ValueError unless they suit those sizes."""
         one_column = classes == 2 and weights[0].shape[1:] == (1,)
         table = (features, 1 if one_column else classes)
@@ -45,7 +45,7 @@ class LinearModel:
     def __reduce__(self) -> tuple[Any, ...]:
         return LinearModel, tuple(self.weights)
 
-    def dense(self) -> "LinearModel":
+    def dense(self) -> LinearModel:
         return self
 
     def keras_layer(self, **options: Any) -> Any:

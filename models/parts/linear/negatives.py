@@ -17,7 +17,7 @@ _FEWEST_HARD, _HARD_A_POSITIVE = 200, 10
 class HardNegatives:
     """The others lie far beyond the margin, where they would hardly move the weights."""
 
-    def __init__(self, matrix: "csr_matrix") -> None:
+    def __init__(self, matrix: csr_matrix) -> None:
         self._by_feature = SparseRows.of(matrix.T.tocsr())
 
     def shortlist(self, positive: np.ndarray, query: np.ndarray, seed: int) -> np.ndarray:

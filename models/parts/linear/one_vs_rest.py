@@ -29,7 +29,7 @@ class OneVsRest:
     """Fits on any rows of `matrix`. A column needs `minimum` of them, or it is left unused."""
 
     def __init__(
-        self, spec: LinearSpec, matrix: "csr_matrix", targets: Targets, minimum: np.ndarray
+        self, spec: LinearSpec, matrix: csr_matrix, targets: Targets, minimum: np.ndarray
     ) -> None:
         self._spec, self._matrix, self._targets, self._minimum = spec, matrix, targets, minimum
         self._binary = targets.classes == 2 and not targets.multilabel
@@ -82,7 +82,7 @@ class OneVsRest:
         in_parallel(solve, range(len(self.classes)), len(idle))
         return self._model(solution, scales), solution
 
-    def _problem(self) -> "Problem | WeightedProblem":
+    def _problem(self) -> Problem | WeightedProblem:
         matrix, weights = self._matrix, self._targets.row_weights
         if (weights == 1).all():
             return Problem(matrix)

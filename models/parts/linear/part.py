@@ -110,13 +110,13 @@ class LinearPart(Part):
         weights = self.model.dense().kernel * self.model.gain / ngrams.idf[:, None]
         return ngrams.names(np.unique(np.argpartition(-weights, count - 1, axis=0)[:count]))
 
-    def pruned(self, cells: int | None = None) -> "LinearPart":
+    def pruned(self, cells: int | None = None) -> LinearPart:
         """With only that many weights or, by default, those that matter."""
         features, model = self._pruner.pruned(cells)
         ngrams = self.featurizer.ngrams.select(features)
         return LinearPart(self.name, replace(self.featurizer, ngrams=ngrams), model)
 
-    def shrunk(self, share: float) -> "LinearPart":
+    def shrunk(self, share: float) -> LinearPart:
         if isinstance(self.model, LinearModel):
             return self.pruned(None if share == 1 else ceil(share * self._pruner.enough_cells()))
         return self if share == 1 else self.pruned(ceil(share * len(self.model.cell_classes)))

@@ -40,7 +40,7 @@ class PrunedModel:
         return [getattr(self, field.name) for field in fields(self)]
 
     @classmethod
-    def from_weights(cls, weights: list[np.ndarray], features: int, classes: int) -> "PrunedModel":
+    def from_weights(cls, weights: list[np.ndarray], features: int, classes: int) -> PrunedModel:
         """Raises ValueError unless every cell lies inside the tables."""
         model = cls(*weights)
         columns = len(model.class_squares)

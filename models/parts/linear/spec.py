@@ -25,13 +25,13 @@ class LinearSpec(PartSpec):
     pruned: bool = True
     max_cells: int | None = None  # The weights that pruning leaves. None is those that matter.
 
-    def sized_as(self, part: Part) -> "LinearSpec | None":
+    def sized_as(self, part: Part) -> LinearSpec | None:
         if not isinstance(part, LinearPart) or part.featurizer.ngrams.spec.unit != self.ngrams.unit:
             return None
         assert isinstance(part.model, PrunedModel)
         return replace(self, pruned=True, max_cells=len(part.model.cell_classes))
 
-    def trainer(self, job: "Job") -> PartTrainer | None:
+    def trainer(self, job: Job) -> PartTrainer | None:
         from docsort.models.parts.linear.trainer import LinearTrainer
 
         trainer = LinearTrainer(self, job)

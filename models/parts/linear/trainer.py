@@ -69,7 +69,10 @@ class LinearTrainer(PartTrainer):
                 best, lowest, chosen = tried, loss, models
                 self._cost, self._start = cost, starts[0]
         if folds and self._spec.pruned:  # The blend must calibrate what the file will hold.
-            return replace(best, logits=validation.stack([*map(self._pruned_logits, chosen, held)]))
+            return replace(
+                best,
+                logits=validation.stack([*map(self._pruned_logits, chosen, held, strict=True)]),
+            )
         return best
 
     def fit_all(self) -> LinearPart:

@@ -44,7 +44,7 @@ class Terms(NamedTuple):
     unit: float = 1.0
 
     @classmethod
-    def of(cls, architecture: Architecture, table: np.ndarray) -> "Terms":
+    def of(cls, architecture: Architecture, table: np.ndarray) -> Terms:
         """`table` is from `empty_rows`, with a column for each row of the kernel."""
         starts = strips_of(architecture, LANES)[1]
         strides, levels = np.full(len(starts), table.shape[1]), architecture.level_starts[:-1]
