@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,14 @@ from docsort.data.corpus import Corpus
 from docsort.evaluation.scoring import evaluate
 
 CORPORA = ("20news", "imdb", "agnews", "reuters", "bbc", "dbpedia", "hsi")
-HEADINGS = "scikit-learn, words", "words + characters", "fastText", "`nbsvm`", "`auto`", "ECE"
+MODELS: dict[str, Callable[[int, int], Any]] = {  # From the seed, and the size of the sample.
+    "words": lambda seed, size: ScikitLearn(words()),
+    "characters": lambda seed, size: ScikitLearn(words(), characters()),
+    "fasttext": lambda seed, size: FastText(epochs=100 if size else 25, seed=seed),
+    "nbsvm": lambda seed, size: TextClassifier("nbsvm", random_state=seed),
+    "auto-no-encoder": lambda seed, size: TextClassifier(encoder="none", random_state=seed),
+    "auto": lambda seed, size: TextClassifier(random_state=seed),
+}
 _TEST_ROWS_FOR_A_SAMPLE = 3000
 
 
@@ -36,29 +43,25 @@ def cell(runs: list[list[float]]) -> str:
     return " / ".join(f"{m:.1f}" + (f" ± {s:.1f}" if len(runs) > 1 else "") for m, s in shown)
 
 
-def compare(train: Corpus, test: Corpus, size: int, seeds: int, rivals: bool) -> list[str]:
-    """On a whole corpus the rivals run once; on samples, on each seed's own."""
-    found: list[list[Any]] = [[] for _ in HEADINGS]
+def compare(train: Corpus, test: Corpus, size: int, seeds: int, columns: list[str]) -> list[str]:
+    """On a whole corpus only `auto` runs with every seed. ECE is that of the last column."""
+    found: dict[str, list[list[float]]] = {name: [] for name in columns}
+    errors = []
     for seed in range(seeds):
-        rows = (
-            train.take(np.random.default_rng(seed).permutation(len(train))[:size])
-            if size
-            else train
-        )
-        fasttext = FastText(epochs=100 if size else 25, seed=seed)
-        models: list[Any] = [ScikitLearn(words()), ScikitLearn(words(), characters()), fasttext]
-        models += [TextClassifier(name, random_state=seed) for name in ("nbsvm", "auto")]
-        for runs, model in zip(found, models, strict=False):
-            wanted = rivals or isinstance(model, TextClassifier)
-            if wanted and (size or not seed or model is models[-1]):
-                runs.append(scores(test, model.fit(rows.texts, rows.labels).predict(test.texts)))
-        summary = evaluate(models[-1].classifier_, test.texts, test.labels).summary()
-        found[-1].append(summary["calibration_error"])
-    return [*(cell(runs) if runs else "" for runs in found[:-1]), f"{np.mean(found[-1]):.3f}"]
+        order = np.random.default_rng(seed).permutation(len(train))
+        rows = train.take(order[:size]) if size else train
+        for name, runs in found.items():
+            if size or not seed or name.startswith("auto"):
+                model = MODELS[name](seed, size).fit(rows.texts, rows.labels)
+                runs.append(scores(test, model.predict(test.texts)))
+        if isinstance(model, TextClassifier):
+            summary = evaluate(model.classifier_, test.texts, test.labels).summary()
+            errors.append(summary["calibration_error"])
+    return [*map(cell, found.values()), f"{np.mean(errors):.3f}" if errors else ""]
 
 
 def rows_of(
-    corpora: Path, names: list[str], sizes: list[int], seeds: int, rivals: bool
+    corpora: Path, names: list[str], sizes: list[int], seeds: int, columns: list[str]
 ) -> Iterator[list[str]]:
     for size in sizes:
         for name in names:
@@ -67,7 +70,7 @@ def rows_of(
                 test = test.take(
                     np.random.default_rng(0).permutation(len(test))[:_TEST_ROWS_FOR_A_SAMPLE]
                 )
-            yield [name, f"{size or len(train):,}", *compare(train, test, size, seeds, rivals)]
+            yield [name, f"{size or len(train):,}", *compare(train, test, size, seeds, columns)]
 
 
 if __name__ == "__main__":
@@ -75,11 +78,11 @@ if __name__ == "__main__":
     options.add_argument("--only", nargs="+", default=CORPORA, metavar="CORPUS")
     options.add_argument("--rows", nargs="+", type=int, default=[0, 1000, 200], help="0 for all")
     options.add_argument("--seeds", type=int, default=3)
-    options.add_argument("--no-rivals", dest="rivals", action="store_false")
+    options.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     given = options.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     print_table(
-        ["Corpus", "Rows", *HEADINGS],
-        rows_of(given.corpora, given.only, given.rows, given.seeds, given.rivals),
+        ["Corpus", "Rows", *given.models, "ECE"],
+        rows_of(given.corpora, given.only, given.rows, given.seeds, given.models),
     )

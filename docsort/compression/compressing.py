@@ -19,6 +19,7 @@ from docsort.models.training.fitting import fit_classifier
 # The options that hold for any model. A student, which is `auto`, has no others.
 _OF_THE_TASK = {"metric", "class_weight", "strip_replies", "seed"}
 _NOT_AGAIN = {"max_words", "tensorboard"}
+_STUDENT_COST = 2.0  # The answers that it learns have no noise; those that would choose C do.
 _MOST_TRAININGS = 2
 _HARMLESS_SHARE = 0.85  # Keeping this much of the weights leaves confidence as it was.
 
@@ -76,7 +77,7 @@ def _uncalibrated(model: Classifier) -> Classifier:
 
 
 def _student_settings(model: Classifier) -> Settings:
-    return replace(_settings(model, _OF_THE_TASK), encoder="none")
+    return replace(_settings(model, _OF_THE_TASK), encoder="none", cost=_STUDENT_COST)
 
 
 def _settings(model: Classifier, names: set[str]) -> Settings:

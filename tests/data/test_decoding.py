@@ -33,6 +33,8 @@ def texts_in(path, **options):
         (["語" * 30_000], "utf-8"),
         (["1 +AGEAYg- 2", "~{<:Ky2;S{~}"], "ascii"),
         (["\x01\x02\x1b[0m"], "ascii"),
+        (ENGLISH + RUSSIAN, "cp1251"),
+        (ENGLISH + CHINESE, "gbk"),
     ],
 )
 def test_a_file_is_read_as_it_was_written(write, texts, encoding):
@@ -50,8 +52,6 @@ def test_a_stray_byte_in_utf8_is_refused_with_its_place(write, above, texts):
 @pytest.mark.parametrize(
     ("texts", "encoding"),
     [
-        (ENGLISH + RUSSIAN, "cp1251"),
-        (ENGLISH + CHINESE, "gbk"),
         ([*ENGLISH, "Gdzie jest moja przesyłka"], "cp1250"),
         (["Zażółć gęślą jaźń"], "cp1250"),
     ],

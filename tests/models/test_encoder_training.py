@@ -16,6 +16,7 @@ from docsort import TextClassifier
 from docsort.common.errors import InputError
 from docsort.features.documents import Documents
 from docsort.models.parts.encoder import spec, tuning
+from docsort.models.parts.encoder.batches import plan_batches
 from docsort.models.parts.encoder.names import name_text
 from docsort.models.parts.encoder.occlusion import occlusion
 from docsort.models.recipes import RECIPES, Recipe
@@ -250,7 +251,7 @@ def test_a_frozen_encoder_that_is_good_enough_is_not_tuned(trainer_for, monkeypa
 
 def test_long_documents_share_a_batch_with_fewer_others():
     tokens = np.array([10] * 32 + [1000] * 8)
-    batches = list(tuning._batches(np.arange(40), tokens, 1, np.random.default_rng(0)))
+    batches = list(plan_batches(np.arange(40), tokens, 1, np.random.default_rng(0)))
     assert sorted(np.concatenate(batches)) == list(range(40))
     assert max(tokens[rows].sum() for rows in batches) <= 3000
     assert len(batches) == 6

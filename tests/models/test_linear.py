@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
+from sklearn.preprocessing import add_dummy_feature, normalize
 from sklearn.svm import LinearSVC
 
 from docsort.features.kernels.sparse import SparseRows
@@ -32,11 +32,11 @@ def margins(matrix, labels, loss, naive_bayes=False, balanced=False, weights=Non
 @pytest.mark.parametrize("flip", [False, True])
 def test_two_classes_equal_scikit_learns_whichever_comes_first(matrix, tickets, flip, balanced):
     labels = [(label == "bug") ^ flip for label in tickets[1]]
-    theirs = LogisticRegression(
-        C=2, solver="liblinear", tol=1e-6, class_weight="balanced" if balanced else None
-    ).fit(matrix, labels)
+    with_bias, weights = add_dummy_feature(matrix), "balanced" if balanced else None
+    theirs = LogisticRegression(alpha=0.5, tol=1e-6, fit_intercept=False, class_weight=weights)
+    expected = theirs.fit(with_bias, labels).decision_function(with_bias)
     ours = margins(matrix, labels, "logistic", balanced=balanced)
-    np.testing.assert_allclose(ours[:, 1] - ours[:, 0], theirs.decision_function(matrix), atol=5e-3)
+    np.testing.assert_allclose(ours[:, 1] - ours[:, 0], expected, atol=5e-3)
 
 
 def test_several_classes_equal_scikit_learns_svm(matrix, tickets):

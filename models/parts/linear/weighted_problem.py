@@ -3,8 +3,10 @@
 import numpy as np
 from scipy.sparse import csr_matrix, diags
 from sklearn.linear_model import LogisticRegression
-from sklearn.preprocessing import normalize
+from sklearn.preprocessing import add_dummy_feature, normalize
 from sklearn.svm import LinearSVC
+
+_GRADIENT_TOLERANCE = 1e-6
 
 
 class WeightedProblem:
@@ -26,8 +28,13 @@ class WeightedProblem:
         if loss == "svm":
             model = LinearSVC(dual=False, tol=tolerance, random_state=0)
         else:
-            model = LogisticRegression(solver="liblinear", tol=tolerance, random_state=0)
+            model = LogisticRegression(solver="newton-cg", tol=_GRADIENT_TOLERANCE)
         weights = self._row_weights[rows] * np.where(positive, costs[0], costs[1])
-        own = self._matrix[rows]
-        model.fit(own if scales is None else normalize(own @ diags(scales)), positive, weights)
-        return np.append(model.coef_, model.intercept_)
+        own = (
+            self._matrix[rows] if scales is None else normalize(self._matrix[rows] @ diags(scales))
+        )
+        # The bias is a column, so that it is penalised as in LIBLINEAR.
+        model.set_params(fit_intercept=False).fit(
+            add_dummy_feature(own.astype(float)), positive, weights
+        )
+        return np.roll(model.coef_[0], -1)
