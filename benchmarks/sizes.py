@@ -53,7 +53,7 @@ def pruning(corpus: Path, size: str, folder: Path) -> Iterator[list[str]]:
     yield [corpus.name, "Not pruned", *cells([figures | {"bytes": file_size(whole, folder)}])]
     command("train", "--data", corpus, "--encoder", "none", "--out", model)
     found = command("compress", model, "--max-size", size, "--out", folder / "small.keras")
-    yield [corpus.name, "`--encoder none`", *cells([found["before"]])]
+    yield [corpus.name, "As trained", *cells([found["before"]])]
     yield [corpus.name, f"`--max-size {size}`", *cells([found["after"]])]
 
 
