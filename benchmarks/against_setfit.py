@@ -53,10 +53,12 @@ def setfit_run(python: str, rows: Corpus, test: list[str], steps: int) -> dict[s
     }
 
 
-def rows_of(corpora: Path, cases: list[Case], python: str, test_rows: int) -> Iterator[list[Any]]:
-    for case in cases:
+def rows_of(
+    corpora: Path, cases: dict[Case, int], python: str, test_rows: int
+) -> Iterator[list[Any]]:
+    for case, steps in cases.items():
         train, test = case.split(corpora, test_rows)
-        rows, steps = case.draw(train, 0), CASES[case]
+        rows = case.draw(train, 0)
         ours = in_new_process(docsort_run, rows, test.texts)[0]
         theirs = setfit_run(python, rows, test.texts, steps)
         right = [f"{100 * np.mean(np.equal(r['labels'], test.labels)):.1f}" for r in (ours, theirs)]
@@ -77,6 +79,11 @@ if __name__ == "__main__":
     flags.add_argument("python", help="an interpreter that has setfit, whose libraries are older")
     flags.add_argument("--only", nargs="+", metavar="CORPUS")
     flags.add_argument("--test-rows", type=int, default=1000)
+    flags.add_argument("--steps", type=int, help="stop SetFit after these in every case")
     given = flags.parse_args()
-    chosen = [case for case in CASES if case.corpus in (given.only or [case.corpus])]
+    chosen = {
+        case: given.steps or steps
+        for case, steps in CASES.items()
+        if case.corpus in (given.only or [case.corpus])
+    }
     print_table(HEADINGS, rows_of(given.corpora, chosen, given.python, given.test_rows))
