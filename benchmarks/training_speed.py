@@ -1,5 +1,7 @@
 """Documents a second in training: the fast path, and plain Keras on the same ids."""
 
+import os
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,6 +65,8 @@ def ours(work: Work, device: str = "cpu", mixed_precision: bool = False) -> floa
 
 
 def plain(work: Work, buckets: bool) -> float:
+    assert "tensorflow" not in sys.modules
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # Up to three times as fast, and off on older CPUs.
     import keras
     import tensorflow as tf
     from plain_keras import padded_batches, plain_network
