@@ -76,7 +76,7 @@ def test_wrong_labels_are_flagged_whether_scattered_or_all_one_way(one_way):
 def test_a_weak_model_flags_next_to_nothing(run, table, tickets):
     table("d.csv", text=tickets[0][:25], label=tickets[1][:25])
     found = run("audit", "--data", "d.csv", "--json").json
-    assert found["agreement"] < 0.9
+    assert found["agreement"] <= 0.8
     assert found["problems"]["probably_mislabelled"] == []
 
 

@@ -69,10 +69,8 @@ class LinearTrainer(PartTrainer):
                 best, lowest, chosen = tried, loss, models
                 self._cost, self._start = cost, starts[0]
         if folds and self._spec.pruned:  # The blend must calibrate what the file will hold.
-            return replace(
-                best,
-                logits=validation.stack([*map(self._pruned_logits, chosen, held, strict=True)]),
-            )
+            logits = list(map(self._pruned_logits, chosen, held, strict=True))
+            return replace(best, logits=validation.stack(logits))
         return best
 
     def fit_all(self) -> LinearPart:

@@ -26,15 +26,15 @@ class WeightedProblem:
         start: np.ndarray | None = None,
     ) -> np.ndarray:
         if loss == "svm":
-            model = LinearSVC(dual=False, tol=tolerance, random_state=0)
+            model = LinearSVC(dual=False, tol=tolerance, fit_intercept=False, random_state=0)
         else:
-            model = LogisticRegression(solver="newton-cg", tol=_GRADIENT_TOLERANCE)
+            model = LogisticRegression(
+                solver="newton-cg", tol=_GRADIENT_TOLERANCE, fit_intercept=False
+            )
         weights = self._row_weights[rows] * np.where(positive, costs[0], costs[1])
-        own = (
-            self._matrix[rows] if scales is None else normalize(self._matrix[rows] @ diags(scales))
-        )
-        # The bias is a column, so that it is penalised as in LIBLINEAR.
-        model.set_params(fit_intercept=False).fit(
-            add_dummy_feature(own.astype(float)), positive, weights
-        )
+        own = self._matrix[rows]
+        if scales is not None:
+            own = normalize(own @ diags(scales))
+        # The bias is a first column, so that it is penalised as in LIBLINEAR.
+        model.fit(add_dummy_feature(own.astype(float)), positive, weights)
         return np.roll(model.coef_[0], -1)
