@@ -47,6 +47,7 @@ class Case(NamedTuple):
 CASES = (
     Case("clinc150", 5),
     Case("hwu64", 5),
+    Case("trec6", 8),
     Case("trec6", rows=200),
     Case("emotion", 64),
     Case("sst5", 64),

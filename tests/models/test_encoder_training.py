@@ -23,6 +23,7 @@ from docsort.models.recipes import RECIPES, Recipe
 from docsort.models.settings import Settings
 from docsort.models.training.data import TrainingData
 from docsort.models.training.preparation import prepare_job
+from docsort.models.training.validation import Validation
 
 ALONE = Recipe((spec.EncoderSpec(),), tuned=True)
 
@@ -249,12 +250,48 @@ def test_a_frozen_encoder_that_is_good_enough_is_not_tuned(trainer_for, monkeypa
     assert trainer.report().choices["tuned epochs"] == 0
 
 
+@pytest.mark.parametrize(
+    ("classes", "a_class", "words", "accuracy", "tuned"),
+    [
+        (6, 4, 5, 0.6, True),
+        (6, 4, 5, 0.8, False),
+        (6, 16, 5, 0.8, True),
+        (2, 8, 5, 0.6, False),  # Too few in all.
+        (9, 3, 5, 0.6, False),  # Too few of each.
+        (20, 5, 5, 0.6, False),
+        (2, 60, 500, 0.6, False),  # The budget would leave out most of them.
+    ],
+)
+def test_a_few_rows_are_tuned_on_only_if_the_frozen_encoder_is_poor(
+    trainer_for, monkeypatch, classes, a_class, words, accuracy, tuned
+):
+    runs = []
+
+    def count(self, windows, vectors, rows, epochs):
+        runs.append(rows)
+        return self._pretrained
+
+    monkeypatch.setattr(tuning.Tuner, "tune", count)
+    small = replace(spec.BUDGETS["normal"], tuning=12_000, tuning_on_a_gpu=12_000)
+    monkeypatch.setitem(spec.BUDGETS, "normal", small)
+    monkeypatch.setattr(Validation, "figures", lambda *_: {"validation_accuracy": accuracy})
+    drawn = np.random.default_rng(0).choice(UNSEEN_WORDS, (classes * a_class, words))
+    trainer, _ = trainer_for(list(map(" ".join, drawn)), list(range(classes)) * a_class)
+    trainer.cross_validate()
+    assert bool(runs) == tuned
+
+
 def test_long_documents_share_a_batch_with_fewer_others():
-    tokens = np.array([10] * 32 + [1000] * 8)
-    batches = list(plan_batches(np.arange(40), tokens, 1, np.random.default_rng(0)))
-    assert sorted(np.concatenate(batches)) == list(range(40))
+    tokens = np.array([10] * 64 + [1000] * 8)
+    batches = list(plan_batches(np.arange(72), tokens, 1, np.random.default_rng(0)))
+    assert sorted(np.concatenate(batches)) == list(range(72))
     assert max(tokens[rows].sum() for rows in batches) <= 3000
-    assert len(batches) == 6
+    assert len(batches) == 8
+
+
+def test_a_few_rows_go_in_smaller_batches():
+    batches = plan_batches(np.arange(32), np.full(32, 10), 1, np.random.default_rng(0))
+    assert list(map(len, batches)) == [8] * 4
 
 
 def test_replies_are_stripped_for_the_encoder_too(tiny_encoder, tickets):

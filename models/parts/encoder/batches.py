@@ -10,6 +10,7 @@ from docsort.models.parts.encoder.subwords import INPUTS, Windows
 from docsort.models.targets import Targets
 
 _BATCH_SIZE = 16
+_FEWEST_BATCHES = 4  # Rows that would fill fewer go in batches of half the size, for more steps.
 _TOKENS_A_BATCH = 2048  # Fewer long documents share a batch, which bounds the memory.
 Example = tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]  # Inputs, indicators and weights.
 
@@ -18,9 +19,10 @@ def plan_batches(
     rows: np.ndarray, tokens: np.ndarray, epochs: int, rng: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Rows of about one length, so that little of a batch is padding."""
+    size = _BATCH_SIZE if len(rows) >= _FEWEST_BATCHES * _BATCH_SIZE else _BATCH_SIZE // 2
     for _ in range(epochs):
         order = rows[np.argsort(tokens[rows] * rng.uniform(0.85, 1.15, len(rows)))]
-        filled = np.maximum(tokens[order] / _TOKENS_A_BATCH, 1 / _BATCH_SIZE).cumsum()
+        filled = np.maximum(tokens[order] / _TOKENS_A_BATCH, 1 / size).cumsum()
         places = np.ceil(filled / filled[-1] * np.ceil(filled[-1]))
         batches = np.split(order, np.flatnonzero(np.diff(places)) + 1)
         yield from (batches[i] for i in rng.permutation(len(batches)))

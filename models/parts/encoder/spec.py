@@ -31,6 +31,7 @@ class Budget:
     most_windows: int  # Of one document.
     trials: int  # The most runs of tuning whose held-out rows judge it.
     good_enough: float  # The accuracy at which a frozen encoder has too little to gain by tuning.
+    good_enough_with_few_rows: float
 
 
 BUDGETS = {
@@ -43,6 +44,7 @@ BUDGETS = {
         most_windows=4,
         trials=2,
         good_enough=0.9,
+        good_enough_with_few_rows=0.7,
     ),
     "high": Budget(
         labelled=math.inf,
@@ -53,6 +55,7 @@ BUDGETS = {
         most_windows=8,
         trials=5,
         good_enough=math.inf,
+        good_enough_with_few_rows=math.inf,
     ),
 }
 

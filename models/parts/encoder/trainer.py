@@ -38,7 +38,9 @@ _ALTERNATIVES = (
     {"unlabelled_weight": 0.0},
 )
 _EVIDENCE = 2.0  # The summed validation loss that it takes to overturn a prior choice.
-_FEWEST_ROWS_TO_TUNE, _FEWEST_A_CLASS_TO_TUNE = 96, 16
+_AMPLE_ROWS, _AMPLE_A_CLASS = 96, 16  # To tune on.
+_FEWEST_ROWS, _FEWEST_A_CLASS = 24, 4
+_FEW_CLASSES = 10
 _MOST_EPOCHS = 4
 _AS_GOOD_AS_FINAL = 0.8  # A trial with this share of the last run's rows stands in for that.
 _TOKENS_OF_A_SHORT_TEXT = 8
@@ -156,14 +158,18 @@ class EncoderTrainer(PartTrainer):
         return fit_blend(validation, [self._judged(logits)]).loss * len(logits)
 
     def _worth_trying(self, frozen: np.ndarray) -> bool:
-        """With fewer rows, the head alone does as well, and they cannot show otherwise."""
-        if (
-            self._job.validation.figures(frozen)["validation_accuracy"]
-            >= self._spec.budget.good_enough
-        ):
-            return False
-        rows = len(self._plan(self._job.training_rows)[0])
-        return rows >= max(_FEWEST_ROWS_TO_TUNE, _FEWEST_A_CLASS_TO_TUNE * self.learned.sum())
+        """A few rows gain only where the frozen encoder is poor, as when a label is no topic."""
+        budget, classes = self._spec.budget, self.learned.sum()
+        accuracy = self._job.validation.figures(frozen)["validation_accuracy"]
+        rows, epochs = self._plan(self._job.training_rows)
+        if len(rows) >= max(_AMPLE_ROWS, _AMPLE_A_CLASS * classes):
+            return accuracy < budget.good_enough
+        return (
+            len(rows) >= max(_FEWEST_ROWS, _FEWEST_A_CLASS * classes)
+            and classes <= _FEW_CLASSES
+            and epochs == _MOST_EPOCHS  # So it is not the budget that makes them few.
+            and accuracy < budget.good_enough_with_few_rows
+        )
 
     def _try_tuning(self) -> OutOfFold | None:
         """Out-of-fold logits of tuned encoders, unless the frozen one does better.
