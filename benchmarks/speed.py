@@ -68,7 +68,10 @@ def training(
         work = in_new_process(training_speed.prepare, model, corpus)[0]
         ours = in_new_process(training_speed.ours, work, device, mixed_precision)
         for name in rivals:
-            theirs = in_new_process(training_speed.plain, work, KERAS[name])
+            theirs = max(
+                in_new_process(training_speed.plain, work, KERAS[name], onednn)
+                for onednn in (False, True)
+            )
             yield row(f"Train `{model}`", corpus, f"Keras, {name}", ours, theirs, "docs/s")
 
 

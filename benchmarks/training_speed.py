@@ -64,9 +64,10 @@ def ours(work: Work, device: str = "cpu", mixed_precision: bool = False) -> floa
     return len(rows) / median_seconds(lambda: list(loop.epoch(16)))
 
 
-def plain(work: Work, buckets: bool) -> float:
+def plain(work: Work, buckets: bool, onednn: bool) -> float:
+    """oneDNN makes some cases three times as fast, and others slower."""
     assert "tensorflow" not in sys.modules
-    os.environ["TF_ENABLE_ONEDNN_OPTS"] = "1"  # Up to three times as fast, and off on older CPUs.
+    os.environ["TF_ENABLE_ONEDNN_OPTS"] = str(int(onednn))
     import keras
     import tensorflow as tf
     from plain_keras import padded_batches, plain_network
