@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from common import in_new_process, median_seconds, parser, print_table
 from few_labels import Case
+from sklearn.metrics import accuracy_score
 
 from docsort import TextClassifier
 from docsort.data.corpus import Corpus
@@ -61,7 +62,7 @@ def rows_of(
         rows = case.draw(train, 0)
         ours = in_new_process(docsort_run, rows, test.texts)[0]
         theirs = setfit_run(python, rows, test.texts, steps)
-        right = [f"{100 * np.mean(np.equal(r['labels'], test.labels)):.1f}" for r in (ours, theirs)]
+        right = [f"{100 * accuracy_score(test.labels, r['labels']):.1f}" for r in (ours, theirs)]
         yield [
             case.corpus,
             case.labels,

@@ -7,6 +7,7 @@ import numpy as np
 from against_setfit import setfit_run
 from common import parser, print_table
 from few_labels import CASES, SEEDS, Case
+from sklearn.metrics import accuracy_score
 
 from docsort import TextClassifier
 
@@ -19,9 +20,9 @@ def row(corpora: Path, case: Case, python: str, seeds: list[int], test_rows: int
     for seed in seeds:
         rows = case.draw(train, seed)
         model = TextClassifier(random_state=seed).fit(rows.texts, rows.labels)
-        ours.append(np.mean(model.predict(test.texts) == test.labels))
+        ours.append(accuracy_score(test.labels, model.predict(test.texts)))
         labels = setfit_run(python, rows, test.texts, steps=0)["labels"]
-        theirs.append(np.mean(np.equal(labels, test.labels)))
+        theirs.append(accuracy_score(test.labels, labels))
     return [case.corpus, case.labels, cell(ours), cell(theirs)]
 
 

@@ -49,6 +49,21 @@ def trainer_for(tiny_encoder):
     return make
 
 
+@pytest.fixture
+def tokens_tuned(monkeypatch):
+    """The tokens of each run of tuning, which changes no weight, under a small budget."""
+    small = replace(spec.BUDGETS["normal"], labelled=100, tuning=12_000, tuning_on_a_gpu=12_000)
+    monkeypatch.setitem(spec.BUDGETS, "normal", small)
+    tokens = []
+
+    def count(self, windows, vectors, rows, epochs):
+        tokens.append(windows.tokens[rows].sum() * epochs)
+        return self._pretrained
+
+    monkeypatch.setattr(tuning.Tuner, "tune", count)
+    return tokens
+
+
 @pytest.fixture(scope="module")
 def blended(tiny_encoder, tickets):
     return TextClassifier(encoder=tiny_encoder).fit(tickets[0][:60], tickets[1][:60])
@@ -263,22 +278,13 @@ def test_a_frozen_encoder_that_is_good_enough_is_not_tuned(trainer_for, monkeypa
     ],
 )
 def test_a_few_rows_are_tuned_on_only_if_the_frozen_encoder_is_poor(
-    trainer_for, monkeypatch, classes, a_class, words, accuracy, tuned
+    trainer_for, tokens_tuned, monkeypatch, classes, a_class, words, accuracy, tuned
 ):
-    runs = []
-
-    def count(self, windows, vectors, rows, epochs):
-        runs.append(rows)
-        return self._pretrained
-
-    monkeypatch.setattr(tuning.Tuner, "tune", count)
-    small = replace(spec.BUDGETS["normal"], tuning=12_000, tuning_on_a_gpu=12_000)
-    monkeypatch.setitem(spec.BUDGETS, "normal", small)
     monkeypatch.setattr(Validation, "figures", lambda *_: {"validation_accuracy": accuracy})
     drawn = np.random.default_rng(0).choice(UNSEEN_WORDS, (classes * a_class, words))
     trainer, _ = trainer_for(list(map(" ".join, drawn)), list(range(classes)) * a_class)
     trainer.cross_validate()
-    assert bool(runs) == tuned
+    assert bool(tokens_tuned) == tuned
 
 
 def test_long_documents_share_a_batch_with_fewer_others():
@@ -323,20 +329,11 @@ def test_jax_tunes_it_as_tensorflow_does_and_needs_none(tiny_encoder, python):
     np.testing.assert_allclose(theirs, ours, atol=1e-5)
 
 
-def test_the_budget_bounds_tuning_and_auto(trainer_for, tickets, monkeypatch, notes):
-    small = replace(spec.BUDGETS["normal"], labelled=100, tuning=12_000, tuning_on_a_gpu=12_000)
-    monkeypatch.setitem(spec.BUDGETS, "normal", small)
-    tokens = []
-
-    def count(self, windows, vectors, rows, epochs):
-        tokens.append(windows.tokens[rows].sum() * epochs)
-        return self._pretrained
-
-    monkeypatch.setattr(tuning.Tuner, "tune", count)
+def test_the_budget_bounds_tuning_and_auto(trainer_for, tickets, tokens_tuned, notes):
     trainer, _ = trainer_for(tickets[0], [label == "bug" for label in tickets[1]])
     trainer.cross_validate(), trainer.fit_all()
-    assert len(tokens) == 2  # The last trial had all the rows that a final run could.
-    assert 8000 < min(tokens) <= max(tokens) <= 12_000
+    assert len(tokens_tuned) == 2  # The last trial had all the rows that a final run could.
+    assert 8000 < min(tokens_tuned) <= max(tokens_tuned) <= 12_000
     model = TextClassifier(encoder="auto").fit(tickets[0][:40], tickets[1][:40])
     assert part_of(model).kind == "linear"
     assert "only if it is named, or with --effort high" in notes.text
